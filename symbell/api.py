@@ -1,0 +1,116 @@
+"""The public interface, which `symbell` hands on."""
+
+from symbell import examples
+from symbell.errors import InvalidInput, InvalidModel, SymbellError, TooLarge, Undecided
+from symbell.model.files import load
+from symbell.model.generic import generic
+from symbell.model.mdp import MDP
+from symbell.model.problem import Problem
+from symbell.model.saving import save
+from symbell.model.tables import Solution, Table
+from symbell.theory.catalog import conditions
+from symbell.theory.gradients import (
+    double_sampling_bias,
+    double_sampling_bias_by_state,
+    expected_semi_gradient,
+    expected_td_update,
+    msbe_gradient,
+    mspbe_gradient,
+    mstde_gradient,
+    msve_gradient,
+    one_successor_gradient,
+    td_variance_gradient,
+    two_successor_gradient,
+)
+from symbell.theory.objectives import msbe, mspbe, mstde, msve, td_variance, td_variance_by_state
+from symbell.theory.optimal import optimal_actions, optimal_policy, optimal_q, optimal_value
+from symbell.theory.residuals import (
+    approximate_value,
+    bellman_residual,
+    projected_residual,
+    projection,
+    td_error_distribution,
+)
+from symbell.theory.solutions import (
+    gram_matrix,
+    msbe_minimizer,
+    mspbe_minimizer,
+    mstde_minimizer,
+    msve_minimizer,
+    td_fixed_point,
+    td_matrix,
+    td_variance_minimizer,
+    td_vector,
+)
+from symbell.theory.values import (
+    advantage,
+    bellman_operator,
+    expected_return,
+    expected_reward,
+    optimality_operator,
+    q,
+    transition_matrix,
+    value,
+    weighting,
+)
+
+__all__ = [
+    "MDP",
+    "InvalidInput",
+    "InvalidModel",
+    "Problem",
+    "Solution",
+    "SymbellError",
+    "Table",
+    "TooLarge",
+    "Undecided",
+    "advantage",
+    "approximate_value",
+    "bellman_operator",
+    "bellman_residual",
+    "conditions",
+    "double_sampling_bias",
+    "double_sampling_bias_by_state",
+    "examples",
+    "expected_return",
+    "expected_reward",
+    "expected_semi_gradient",
+    "expected_td_update",
+    "generic",
+    "gram_matrix",
+    "load",
+    "msbe",
+    "msbe_gradient",
+    "msbe_minimizer",
+    "mspbe",
+    "mspbe_gradient",
+    "mspbe_minimizer",
+    "mstde",
+    "mstde_gradient",
+    "mstde_minimizer",
+    "msve",
+    "msve_gradient",
+    "msve_minimizer",
+    "one_successor_gradient",
+    "optimal_actions",
+    "optimal_policy",
+    "optimal_q",
+    "optimal_value",
+    "optimality_operator",
+    "projected_residual",
+    "projection",
+    "q",
+    "save",
+    "td_error_distribution",
+    "td_fixed_point",
+    "td_matrix",
+    "td_variance",
+    "td_variance_by_state",
+    "td_variance_gradient",
+    "td_variance_minimizer",
+    "td_vector",
+    "transition_matrix",
+    "two_successor_gradient",
+    "value",
+    "weighting",
+]

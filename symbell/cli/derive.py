@@ -1,0 +1,111 @@
+"""symbell derive, and symbell quantities"""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+from symbell.cli.models import heading, json_heading, problem_from, split
+from symbell.errors import InvalidInput, TooLarge, Undecided
+from symbell.exact.text import Style
+from symbell.model.display import one_line, render, to_json
+from symbell.model.labels import shown
+from symbell.model.problem import Problem
+from symbell.model.shapes import Result
+from symbell.theory.catalog import LETTERS, QUANTITIES, look_up
+from symbell.theory.quantity import Quantity
+
+_APPROXIMATION = ["msve", "msbe", "mspbe", "mstde", "double_sampling_bias"]
+_SOLUTIONS = ["td_fixed_point", "msve_minimizer", "msbe_minimizer", "mstde_minimizer"]
+
+
+def derive(options: Namespace) -> int:
+    asked = list(dict.fromkeys(map(look_up, options.quantities)))
+    problem = problem_from(options)
+    given = {"theta": split(options.theta), "values": split(options.values)}
+    chosen = asked or _summary(problem)
+    for name, vector in given.items():
+        if vector is not None and not any(name in each.parameters for each in chosen):
+            raise InvalidInput(f"None of these quantities depends on --{name}. Leave it out.")
+
+    results, skipped = {}, {}
+    for each in chosen:
+        name = each.name.replace("_", "-")
+        try:
+            results[name] = each.result(problem, *[given[p] for p in each.parameters])
+        except (TooLarge, Undecided) as error:
+            if asked:
+                raise type(error)(f"{name}: {error}") from None
+            skipped[name] = str(error)
+
+    shorten = not (options.json or options.latex or options.full)
+    style = Style(options.latex, shorten, options.digits)
+    if options.json:
+        print(json.dumps(_document(problem, results, skipped, style), indent=2))
+        return 0
+    lines = heading(options, problem)
+    lines += [f"{name}: {shown(', '.join(x))}" for name, x in given.items() if x is not None]
+    blocks = ["\n".join(f"% {line}" if options.latex else line for line in lines)]
+    bare = {
+        name: replace(r, notes=tuple(n for n in r.notes if n not in lines))
+        for name, r in results.items()
+    }
+    if options.latex:
+        blocks += [f"\\[\n{render(result, style)}\n\\]" for result in results.values()]
+        blocks += [f"% {name}: {reason}" for name, reason in skipped.items()]
+    elif asked or options.full:
+        blocks += [render(result, style) for result in bare.values()]
+        blocks += [f"{name}: {reason}" for name, reason in skipped.items()]
+    else:
+        blocks += _one_screen(bare, skipped, style)
+    text = "\n\n".join(blocks)
+    print(
+        text
+        + "\n\nLong results are shortened; --full prints all."
+        * (shorten and bool(asked) and "…" in text)
+    )
+    return 0
+
+
+def _summary(problem: Problem) -> list[Quantity[Any]]:
+    """The main quantities that this problem has the parts for."""
+    names = []
+    if problem.target is not None:
+        names += ["value"] + ["expected_return"] * (problem.mdp.initial is not None)
+    if problem.mdp.has_choice:
+        names += ["optimal_value", "optimal_policy"]
+    if problem.target is not None and problem.weights is not None:
+        names += ["weighting"] + (_APPROXIMATION + _SOLUTIONS) * (problem.phi is not None)
+    return [QUANTITIES[name] for name in names]
+
+
+def _one_screen(results: dict[str, Result], skipped: dict[str, str], style: Style) -> list[str]:
+    width = max(map(len, [*results, *skipped]))
+    lines = []
+    for name, result in results.items():
+        first, *rest = one_line(result, style, 96 - width)
+        lines += [f"{name:{width}}  {first}", *(" " * (width + 2) + line for line in rest)]
+    lines += [f"{name:{width}}  not shown: {why.split('. ')[0]}." for name, why in skipped.items()]
+    return ["\n".join(lines), "Name a quantity to see it whole; `symbell quantities` lists them."]
+
+
+def _document(
+    problem: Problem, results: dict[str, Result], skipped: dict[str, str], style: Style
+) -> dict[str, object]:
+    return {
+        "results": {name: to_json(result.data, style) for name, result in results.items()},
+        "conditions": {name: to_json(r.conditions, Style()) for name, r in results.items()},
+        "notes": {name: result.notes for name, result in results.items()},
+        **json_heading(problem),
+        **({"skipped": skipped} if skipped else {}),
+    }
+
+
+def quantities(options: Namespace) -> int:
+    letters = {name: f" (or {letter})" for letter, name in LETTERS.items()}
+    rows = {name.replace("_", "-") + letters.get(name, ""): x for name, x in QUANTITIES.items()}
+    width = max(map(len, rows))
+    print("\n".join(f"{name:{width}}  {each.title}" for name, each in rows.items()))
+    return 0

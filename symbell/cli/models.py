@@ -1,0 +1,64 @@
+"""The model that a command names, and the heading of its report."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from os.path import exists, isdir
+
+from symbell import examples
+from symbell.errors import InvalidInput
+from symbell.model.captions import policy_used, weighting_used
+from symbell.model.files import load
+from symbell.model.labels import quoted, shown, suggestion
+from symbell.model.problem import Problem
+from symbell.model.symbols import name_of
+
+
+def problem_from(options: Namespace) -> Problem:
+    problem = _named(options.model)
+    if options.weighting is not None:
+        problem = problem.replace(weighting=options.weighting)
+    values = {}
+    for setting in options.set:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InvalidInput(f"--set needs NAME=VALUE, as in gamma=0.9; found {quoted(setting)}.")
+        if name_of(name) in values:
+            raise InvalidInput(f"--set gives {quoted(name)} two values.")
+        values[name_of(name)] = value
+    return problem.subs(values) if values else problem
+
+
+def _named(model: str) -> Problem:
+    if exists(model) and not isdir(model):
+        return load(model)
+    if model.lower().replace("-", "_") in examples.names():
+        return examples.load(model)
+    if any(mark in model for mark in "./\\") or isdir(model):
+        return load(model)
+    raise InvalidInput(
+        f"{quoted(model)} is neither a file nor an example. {suggestion(model, examples.names())}"
+    )
+
+
+def split(vector: str | None) -> list[str] | None:
+    """The entries of 1,2 or [1, 2]."""
+    return None if vector is None else vector.strip().removeprefix("[").removesuffix("]").split(",")
+
+
+def heading(options: Namespace, problem: Problem) -> list[str]:
+    return [
+        f"{shown(options.model)}: {problem.size()}",
+        f"policy: {policy_used(problem)}",
+        f"weighting: {weighting_used(problem)}",
+        *(f"set: {shown(setting)}" for setting in options.set),
+        *problem.conversions,
+    ]
+
+
+def json_heading(problem: Problem) -> dict[str, object]:
+    return {
+        "policy": policy_used(problem),
+        "weighting": weighting_used(problem),
+        "conversions": problem.conversions,
+    }

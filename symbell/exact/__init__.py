@@ -1,0 +1,1 @@
+"""Exact numbers, rational functions, linear solves and signs. Knows no MDP; alone imports FLINT."""

@@ -1,0 +1,112 @@
+"""(I − γP)⁻¹r from the characteristic polynomial of P, without dividing by a polynomial.
+
+With det(I − zP) = Σ c_k z^k, the adjugate times r is Σ z^k q_k, where q_0 = r and
+q_k = P q_{k−1} + c_k r. The discount takes no part until the last sum.
+"""
+
+from __future__ import annotations
+
+from symbell import limits
+from symbell.exact.enclosure import is_zero
+from symbell.exact.matrices import Matrix, Vector, entries, to_flint
+from symbell.exact.ring import Poly, Ring, check_bytes, height, times, too_large
+from symbell.exact.scalar import (
+    Ratio,
+    Scalar,
+    add_up,
+    all_rational,
+    over_one_denominator,
+    parts,
+    ratio,
+    ring_for,
+)
+from symbell.exact.tracking import record
+from symbell.progress import progress
+
+# Faddeev–LeVerrier takes n² sparse products, so elimination overtakes it.
+_MOST_STATES = 100
+
+
+def suits_characteristic(block: Matrix) -> bool:
+    """Rows with denominators of their own would all be multiplied by the others'."""
+    symbolic = [x for x in entries(block) if isinstance(x, Ratio)]
+    if not symbolic:
+        return True
+    denominators = {str(x.den.primitive()[1]) for x in symbolic if not x.den.is_constant()}
+    return len(block) <= _MOST_STATES and len(denominators) <= 1
+
+
+def solve_by_characteristic(block: Matrix, discount: Scalar, right: Vector) -> Vector:
+    n = len(block)
+    ring = ring_for([discount, *entries(block), *right])
+    numerators, scale = over_one_denominator(entries(block), ring)
+    flat = iter(numerators)
+    matrix = [[(j, next(flat)) for j in row] for row in block]
+    if all_rational(entries(block)):
+        integers = to_flint(block, n).numer_denom()[0]
+        coefficients = [ring.one * c for c in reversed(integers.charpoly().coeffs())]
+    else:
+        coefficients = _faddeev_leverrier(ring, matrix)
+
+    top, bottom = parts(discount, ring)
+    bottom = times(bottom, scale)
+    powers = _homogeneous_powers(top, bottom, n)
+    determinant = ring.reduce(add_up(list(map(times, coefficients, powers)), ring))
+    if is_zero(ring, determinant):
+        raise ZeroDivisionError
+    record([(ring, determinant)])
+
+    reward, reward_den = over_one_denominator(right, ring)
+    vector, sums = reward, [times(x, powers[0]) for x in reward]
+    for k in progress(range(1, n), "solving"):
+        _check_step(ring, matrix, [vector], 1)
+        vector = [
+            ring.reduce(sum([p * vector[j] for j, p in row], times(coefficients[k], r)))
+            for row, r in zip(matrix, reward, strict=True)
+        ]
+        for x, partial in zip(vector, sums, strict=True):
+            partial.iadd(times(x, powers[k]))
+    den = times(determinant, reward_den)
+    return [ratio(ring, x, den) for x in progress(sums, "cancelling")]
+
+
+def _homogeneous_powers(top: Poly, bottom: Poly, n: int) -> list[Poly]:
+    """top^k · bottom^(n−k) for k = 0..n."""
+    tops, bottoms = [top**0], [top**0]
+    for _ in range(n):
+        tops.append(times(tops[-1], top))
+        bottoms.append(times(bottoms[-1], bottom))
+    return list(map(times, tops, reversed(bottoms)))
+
+
+def _faddeev_leverrier(ring: Ring, matrix: list[list[tuple[int, Poly]]]) -> list[Poly]:
+    n = len(matrix)
+    coefficients = [ring.one]
+    columns = [[ring.one if i == j else ring.zero for i in range(n)] for j in range(n)]
+    for k in progress(range(1, n + 1), "characteristic polynomial"):
+        _check_step(ring, matrix, columns, n - k + 1)
+        columns = [
+            [sum([p * column[j] for j, p in row], ring.zero) for row in matrix]
+            for column in columns
+        ]
+        if ring.relations:
+            columns = [[ring.reduce(x) for x in column] for column in columns]
+        coefficients.append(-add_up([columns[i][i] for i in range(n)], ring) / k)
+        for i in range(n):
+            columns[i][i] += coefficients[-1]
+    return coefficients
+
+
+def _check_step(
+    ring: Ring, matrix: list[list[tuple[int, Poly]]], columns: list[list[Poly]], steps_left: int
+) -> None:
+    """Refuse before multiplying the matrix into these columns, if that or what follows is huge."""
+    terms = sum(sum(map(len, column)) for column in columns)
+    if terms > 10_000:
+        longest = max((x for column in columns for x in column), key=len)
+        term_bytes = 8 + len(ring.generators) + height(longest) // 8
+        row_terms = max(sum(len(p) for _, p in row) for row in matrix)
+        widest = max(len(p) for row in matrix for _, p in row)
+        check_bytes(terms * term_bytes * min(widest, 4) + len(longest) * widest * term_bytes)
+        if terms * term_bytes * row_terms * steps_left > limits.SOLVE_WORK:
+            raise too_large(f"it has {terms:,} terms before the solve is done")

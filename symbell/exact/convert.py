@@ -1,0 +1,72 @@
+"""Scalars as SymPy expressions."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import sympy
+from flint import fmpq
+
+from symbell import limits
+from symbell.exact.ring import Poly, Ring, height, too_large
+from symbell.exact.scalar import Ratio, Scalar, length
+
+Factors = list[tuple[Poly, int]]
+
+_SHORT_TERMS = 60
+_SHORT_BITS = 256
+
+
+def factored(x: Ratio) -> tuple[fmpq, Factors, Factors]:
+    """x as a number times factors above and below the line. Long polynomials stay whole."""
+    (top, above), (bottom, below) = _factors(x.ring, x.num), _factors(x.ring, x.den)
+    return top / bottom, above, below
+
+
+def _factors(ring: Ring, poly: Poly) -> tuple[fmpq, Factors]:
+    if poly.is_constant():
+        return fmpq(poly.leading_coefficient()), []
+    short = len(poly) <= _SHORT_TERMS and poly.total_degree() <= _SHORT_TERMS
+    if short and height(poly) <= _SHORT_BITS and not set(ring.used(poly)) <= set(ring.surds):
+        content, factors = poly.factor()
+        if sum(len(factor) for factor, _ in factors) <= len(poly) + 2 * len(factors):
+            factors.sort(key=lambda pair: (len(pair[0]), pair[0].total_degree(), str(pair[0])))
+            return fmpq(content), [(factor, int(power)) for factor, power in factors]
+    content = poly.content() if poly.leading_coefficient() > 0 else -poly.content()
+    return fmpq(content), [(poly / content, 1)]
+
+
+def monomials(poly: Poly) -> list[tuple[tuple[int, int], ...]]:
+    """The (position, power) pairs of each term, in the order of `poly.coeffs()`."""
+    return [tuple([(i, int(e)) for i, e in enumerate(powers) if e]) for powers in poly.monoms()]
+
+
+@lru_cache(maxsize=65536)
+def monomial_expr(ring: Ring, monomial: tuple[tuple[int, int], ...]) -> sympy.Expr:
+    return sympy.Mul(*[ring.generators[i].expr ** power for i, power in monomial])
+
+
+def _poly_expr(ring: Ring, poly: Poly) -> sympy.Expr:
+    return sympy.Add(
+        *[
+            sympy.Integer(int(coefficient)) * monomial_expr(ring, monomial)
+            for monomial, coefficient in zip(monomials(poly), poly.coeffs(), strict=True)
+        ]
+    )
+
+
+def to_sympy(x: Scalar) -> sympy.Expr:
+    if not isinstance(x, Ratio):
+        return (
+            sympy.Rational.from_coprime_ints(int(x.p), int(x.q))
+            if x.q != 1
+            else sympy.Integer(int(x.p))
+        )
+    if length(x) > limits.SYMPY_TERMS:
+        raise too_large(f"{length(x):,} terms are more than SymPy can hold usefully")
+    number, above, below = factored(x)
+    return sympy.Mul(
+        to_sympy(number),
+        *[_poly_expr(x.ring, poly) ** power for poly, power in above],
+        *[_poly_expr(x.ring, poly) ** -power for poly, power in below],
+    )

@@ -1,0 +1,51 @@
+"""Arithmetic on what a user wrote, held to the limits of a single entry."""
+
+from __future__ import annotations
+
+import math
+
+from symbell import limits
+from symbell.errors import TooLarge
+from symbell.exact.functions import power
+from symbell.exact.ring import height
+from symbell.exact.scalar import Ratio, Scalar, length
+
+_BITS = math.ceil(limits.ENTRY_DIGITS * math.log2(10))
+
+
+def _measure(x: Scalar) -> tuple[int, int]:
+    """Degree, and bits in the longest integer."""
+    if not isinstance(x, Ratio):
+        return 0, x.height_bits()
+    return int(max(*x.num.degrees(), *x.den.degrees())), max(height(x.num), height(x.den))
+
+
+def _check(terms: int, degree: int, bits: int) -> None:
+    if terms > limits.ENTRY_TERMS:
+        raise TooLarge(f"An entry may have at most {limits.ENTRY_TERMS:,} terms once expanded.")
+    if degree > limits.EXPONENT:
+        raise TooLarge(f"An entry may have degree at most {limits.EXPONENT:,}.")
+    if bits > _BITS:
+        raise TooLarge(f"A number may have at most {limits.ENTRY_DIGITS:,} digits.")
+
+
+def checked(x: Scalar) -> Scalar:
+    _check(length(x), *_measure(x))
+    return x
+
+
+def entry_product(x: Scalar, y: Scalar) -> Scalar:
+    _check(length(x) * length(y) // 200, 0, 0)
+    return checked(x * y)
+
+
+def entry_power(base: Scalar, exponent: Scalar) -> Scalar:
+    if not isinstance(exponent, Ratio) and 1 < abs(exponent) <= limits.EXPONENT:
+        count, (degree, bits) = int(abs(exponent).floor()), _measure(base)
+        terms = 1
+        if isinstance(base, Ratio) and not base.ring.relations:
+            longest = max(len(base.num), len(base.den))
+            dense = (count * degree + 1) ** len(base.generators())
+            terms = min(math.comb(longest + count - 1, count), dense)
+        _check(terms, count * degree, count * (bits - 1))
+    return checked(power(base, exponent))

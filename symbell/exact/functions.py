@@ -1,0 +1,145 @@
+"""Roots, powers and other real functions of scalars."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import sympy
+from flint import fmpq, fmpz
+
+from symbell import limits
+from symbell.errors import InvalidInput, TooLarge
+from symbell.exact.convert import to_sympy
+from symbell.exact.ring import Generator, Kind, Relation, terms_of
+from symbell.exact.scalar import (
+    ONE,
+    ZERO,
+    Ratio,
+    Scalar,
+    atom,
+    integer_power,
+    parts,
+    ratio,
+    ring_for,
+    symbols_of,
+)
+from symbell.exact.signs import sign
+
+# Past this, x^(m/n) and exp(m·t) are generators of their own, not powers of x^(1/n) and exp(t).
+_SMALL = 24
+
+
+@lru_cache(maxsize=8192)
+def symbol(expr: sympy.Expr) -> Ratio:
+    return atom(Generator(expr, Kind.SYMBOL))
+
+
+def opaque(expr: sympy.Expr, inner: Sequence[Scalar], relation: Relation | None = None) -> Ratio:
+    """A real expression, built on the scalars `inner`, as a generator of its own."""
+    depth = 1 + max((g.depth for g in ring_for(inner).generators), default=0)
+    if depth > limits.ROOT_NESTING:
+        raise TooLarge(f"Roots and functions nest more than {limits.ROOT_NESTING} deep.")
+    return atom(Generator(expr, Kind.OPAQUE, depth, relation))
+
+
+def power(base: Scalar, exponent: Scalar) -> Scalar:
+    _check_exponent(exponent)
+    if not isinstance(exponent, Ratio) and exponent.q == 1:
+        return integer_power(base, int(exponent.p))
+    if not symbols_of([base]) and sign(base) == -1:
+        raise InvalidInput("A root or a fractional power of a negative number is not real.")
+    if base == ONE:
+        return ONE
+    if not base:
+        if sign(exponent) != 1:
+            raise ZeroDivisionError
+        return ZERO
+    if isinstance(exponent, Ratio) or exponent.q > _SMALL:
+        return opaque(sympy.Pow(to_sympy(base), to_sympy(exponent)), [base, exponent])
+    return integer_power(_root(base, int(exponent.q)), int(exponent.p))
+
+
+def exp(x: Scalar) -> Scalar:
+    """e^x, as a product over the terms of x so that exp(a + b) meets exp(a)·exp(b)."""
+    _check_exponent(x)
+    terms = [x]
+    if isinstance(x, Ratio) and x.den.is_constant() and len(x.num) <= _SMALL:
+        terms = [ratio(x.ring, x.ring.context.term(c, m), x.den) for m, c in x.num.terms()]
+    result: Scalar = ONE
+    for term in filter(None, terms):
+        count = int(term.num.leading_coefficient() if isinstance(term, Ratio) else term.p)
+        if abs(count) > _SMALL:
+            count = 1 if count > 0 else -1
+        unit = term / count
+        result *= integer_power(opaque(sympy.exp(to_sympy(unit)), [unit]), count)
+    return result
+
+
+def cos(x: Scalar) -> Scalar:
+    """The cosine, which knows that cos² = 1 − sin²."""
+    angle = to_sympy(x)
+    sine = opaque(sympy.sin(angle), [x])
+    return opaque(sympy.cos(angle), [sine], _relation(1 - sine * sine, 2))
+
+
+def _check_exponent(x: Scalar) -> None:
+    if isinstance(x, Ratio) and any(_is_exponential(g.expr) for g in x.generators()):
+        raise TooLarge("An exponent may not hold another exponential.")
+    if 1 in (sign(x - limits.EXPONENT), sign(-x - limits.EXPONENT)):
+        raise TooLarge(f"An exponent is past the limit of ±{limits.EXPONENT:,}.")
+
+
+def _is_exponential(expr: sympy.Expr) -> bool:
+    return expr.has(sympy.exp) or any(not p.exp.is_Rational for p in expr.atoms(sympy.Pow))
+
+
+def _relation(polynomial: Scalar, degree: int) -> Relation:
+    ring = ring_for([polynomial])
+    return Relation(degree, ring, terms_of(parts(polynomial, ring)[0]))
+
+
+def _root(x: Scalar, degree: int) -> Scalar:
+    if not isinstance(x, Ratio):
+        return _integer_root(x.p * x.q ** (degree - 1), degree) / x.q
+    content = fmpq(x.num.content(), x.den.content())
+    x = x / content
+    expr = sympy.Pow(to_sympy(x), sympy.Rational(1, degree), evaluate=False)
+    whole = isinstance(x, Ratio) and x.den.is_one()
+    return _root(content, degree) * opaque(expr, [x], _relation(x, degree) if whole else None)
+
+
+def _integer_root(n: fmpz, degree: int) -> Scalar:
+    """Split n into primes, whose square roots are independent; a hard cofactor stays opaque."""
+    result: Scalar = ONE
+    for factor, count in n.factor_smooth(32) if n.bit_length() <= 256 else [(n, 1)]:
+        whole, rest = divmod(int(count), degree)
+        result *= fmpq(factor**whole)
+        if not rest:
+            continue
+        expr = sympy.Pow(int(factor), sympy.Rational(1, degree), evaluate=False)
+        relation = _relation(fmpq(factor), degree)
+        root: Scalar
+        if factor.root(degree) ** degree == factor:
+            root = fmpq(factor.root(degree))
+        elif degree == 2 and factor.bit_length() <= 256 and factor.is_prime():
+            root = atom(Generator(expr, Kind.SURD, 0, relation))
+        else:
+            root = opaque(expr, [], relation)
+        result *= integer_power(root, rest)
+    return result
+
+
+def maximum(xs: Sequence[Scalar]) -> Scalar:
+    """The largest, or SymPy's `Max` of those that the symbols leave in the running."""
+    rivals: list[Scalar] = []
+    for x in xs:
+        signs = [sign(x - rival) for rival in rivals]
+        if 0 not in signs and -1 not in signs:
+            rivals = [rival for rival, s in zip(rivals, signs, strict=True) if s is None] + [x]
+    if len(rivals) == 1:
+        return rivals[0]
+    return opaque(sympy.Max(*map(to_sympy, rivals), evaluate=False), rivals)
+
+
+NAMED: dict[str, Callable[[Scalar], Scalar]] = {"sqrt": lambda x: power(x, fmpq(1, 2)), "exp": exp}

@@ -1,0 +1,80 @@
+"""x = r + γPx, for a non-negative P with I − γP invertible.
+
+Strongly connected components are solved in order, each by the method that suits its entries.
+"""
+
+from __future__ import annotations
+
+from symbell.exact import graphs
+from symbell.exact.characteristic import solve_by_characteristic, suits_characteristic
+from symbell.exact.growth import check_solution_size
+from symbell.exact.linear import Monomials, solve_vector
+from symbell.exact.matrices import Matrix, Vector, dense, entries, sparse, to_flint, transpose
+from symbell.exact.ring import check_bytes
+from symbell.exact.scalar import ONE, ZERO, Scalar, all_rational, dot, size
+from symbell.progress import progress
+
+# Below this many unknowns FLINT's dense solve beats refinement.
+_DENSE = 80
+
+
+def resolve(transition: Matrix, discount: Scalar, reward: Vector) -> Vector:
+    """(I − γP)⁻¹r. The factors of the determinant are recorded as conditions."""
+    if not discount:
+        return list(reward)
+    values: Vector = [ZERO] * len(reward)
+    held = 0
+    for members in progress(graphs.components(transition), "solving"):
+        place = {s: i for i, s in enumerate(members)}
+        block, right = [], []
+        for s in members:
+            row = transition[s]
+            block.append({place[t]: p for t, p in row.items() if t in place})
+            exits = [t for t in row if values[t]]
+            later = dot([row[t] for t in exits], [values[t] for t in exits]) if exits else ZERO
+            right.append(reward[s] + discount * later)
+        for s, x in zip(members, _resolve_block(block, discount, right), strict=True):
+            values[s] = x
+        held += len(members) * size(values[members[0]])
+        check_bytes(held)
+    return values
+
+
+def _resolve_block(block: Matrix, discount: Scalar, right: Vector) -> Vector:
+    if len(block) == 1:
+        return [right[0] / (1 - discount * block[0][0])] if block[0] else right
+    minus = -discount
+    system = [{j: minus * p for j, p in row.items()} for row in block]
+    for i, row in enumerate(system):
+        row[i] = row.get(i, ZERO) + ONE
+    if all_rational(entries(system)):
+        return _solve_rational(system, right)
+    check_solution_size(system, right)
+    if suits_characteristic(block):
+        return solve_by_characteristic(block, discount, right)
+    solutions = solve_vector(system, right, regular=True)
+    if solutions is None or solutions.kernel:
+        raise ZeroDivisionError
+    return solutions.vector()
+
+
+def _solve_rational(system: Matrix, right: Vector) -> Vector:
+    if not any(right):
+        return right
+    if all_rational(right):
+        return _solve_columns(system, [right])[0]
+    split = Monomials([sparse([x]) for x in right])
+    columns = [dense(column, len(right)) for column in transpose(split.coefficients, split.width)]
+    rows = zip(*_solve_columns(system, columns), strict=True)
+    return [split.gather(sparse(row)).get(0, ZERO) for row in rows]
+
+
+def _solve_columns(system: Matrix, columns: list[Vector]) -> list[Vector]:
+    n = len(system)
+    if n >= _DENSE:
+        from symbell.exact.refinement import solve_by_refinement
+
+        if refined := solve_by_refinement(system, columns):
+            return refined
+    right = to_flint([sparse(column) for column in columns], n).transpose()
+    return [list(row) for row in to_flint(system, n).solve(right).transpose().tolist()]

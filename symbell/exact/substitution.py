@@ -1,0 +1,81 @@
+"""Putting values for symbols, and reading off what is linear in them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy
+from flint import fmpq, fmpq_mpoly
+
+from symbell.exact.convert import monomials
+from symbell.exact.enclosure import leaves
+from symbell.exact.functions import symbol
+from symbell.exact.matrices import Matrix
+from symbell.exact.reading import Bindings, from_sympy
+from symbell.exact.ring import Poly, Ring, check_bytes
+from symbell.exact.scalar import (
+    ONE,
+    Ratio,
+    Scalar,
+    dot,
+    integer_power,
+    integers_over_one_denominator,
+    ratio,
+    size,
+)
+
+
+def substitute(x: Scalar, bindings: Bindings) -> Scalar:
+    """x with all the values put in at once. A denominator that vanishes raises."""
+    if not isinstance(x, Ratio):
+        return x
+    images = {
+        i: from_sympy(expr, bindings)
+        for i in x.ring.used(x.num, x.den)
+        if not leaves(expr := x.ring.generators[i].expr).isdisjoint(bindings)
+    }
+    if not images:
+        return x
+    return _evaluate(x.ring, x.num, images) / _evaluate(x.ring, x.den, images)
+
+
+def _evaluate(ring: Ring, poly: Poly, images: dict[int, Scalar]) -> Scalar:
+    degrees = poly.degrees()
+    check_bytes(len(poly) * sum(int(degrees[i]) * size(image) for i, image in images.items()))
+    numbers = {i: image for i, image in images.items() if isinstance(image, fmpq)}
+    rest = fmpq_mpoly(poly).subs(numbers)
+    coefficients, den = integers_over_one_denominator(rest.coeffs())
+    poly = ring.context.from_dict(dict(zip(rest.monoms(), coefficients, strict=True)))
+    if len(numbers) == len(images):
+        return ratio(ring, poly, ring.one * den)
+    powers: dict[tuple[int, int], Scalar] = {}
+    products = []
+    for monomial in monomials(poly):
+        product: Scalar = ONE
+        for i, power in monomial:
+            if (i, power) not in powers:
+                base = images.get(i, Ratio(ring, ring.context.gen(i), ring.one))
+                powers[i, power] = integer_power(base, power)
+            product *= powers[i, power]
+        products.append(product)
+    return dot(map(fmpq, poly.coeffs()), products) / den
+
+
+def linear_system(
+    xs: Sequence[Scalar], unknowns: Sequence[sympy.Expr]
+) -> tuple[Matrix, list[Scalar]]:
+    """(A, b) with xs = A·unknowns − b, for scalars that are affine in the unknowns."""
+    columns = {symbol(unknown).ring.generators[0]: j for j, unknown in enumerate(unknowns)}
+    rows, constants = [], []
+    for x in xs:
+        row = {}
+        if isinstance(x, Ratio):
+            ring, rest = x.ring, x.num
+            for i in ring.used(rest):
+                if ring.generators[i] in columns:
+                    slope, rest = divmod(rest, ring.context.gen(i))
+                    row[columns[ring.generators[i]]] = ratio(ring, slope, x.den)
+            x = ratio(ring, rest, x.den)
+        rows.append(row)
+        constants.append(-x)
+    return rows, constants

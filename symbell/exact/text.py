@@ -1,0 +1,192 @@
+"""Scalars as plain text and as LaTeX, straight from FLINT.
+
+SymPy's printers would first need the whole expression built, and refuse long integers.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import mpmath
+import sympy
+from flint import fmpq, fmpz
+
+from symbell.exact.convert import Factors, factored, monomial_expr, monomials
+from symbell.exact.ring import Kind, Poly, Ring
+from symbell.exact.scalar import ONE, Ratio, Scalar, ratio, symbols_of, total
+from symbell.exact.signs import approximate, sign
+
+Monomial = tuple[tuple[int, int], ...]
+
+_LONG_DIGITS = 60
+_LONG_TERMS = 40
+_SHOWN_TERMS = 6
+
+
+@dataclass(frozen=True)
+class Style:
+    """How to write: as LaTeX or not, with long parts left out or not, rounded or not."""
+
+    latex: bool = False
+    shorten: bool = False
+    digits: int | None = None
+
+    def write(self, x: Scalar) -> str:
+        if self.digits is not None and not symbols_of([x]):
+            return self._decimal(x)
+        if isinstance(x, Ratio):
+            return self._ratio(x)
+        text = self._fraction(self._integer(abs(x.p)), self._integer(x.q) if x.q != 1 else "")
+        text = "-" + text if x < 0 else text
+        if self.shorten and x.height_bits() > 3.33 * _LONG_DIGITS:
+            text += (r" \approx " if self.latex else " ≈ ") + Style(self.latex, digits=12).write(x)
+        return text
+
+    def _decimal(self, x: Scalar) -> str:
+        digits = self.digits or 15
+        if isinstance(x, fmpq) and x.q == 1 and abs(x) < fmpz(10) ** digits:
+            return str(x)
+        text: str = mpmath.nstr(approximate(x, digits), digits)
+        mantissa, _, exponent = text.partition("e")
+        return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if self.latex and exponent else text
+
+    def _integer(self, n: fmpz) -> str:
+        text = str(n)
+        if not self.shorten or len(text) <= _LONG_DIGITS:
+            return text
+        if self.latex:
+            return rf"\underbrace{{{text[:8]} \ldots {text[-8:]}}}_{{{len(text)}\text{{ digits}}}}"
+        return f"{text[:8]}…{text[-8:]} [{len(text)} digits]"
+
+    def _fraction(self, top: str, bottom: str) -> str:
+        if not bottom:
+            return top
+        return rf"\frac{{{top}}}{{{bottom}}}" if self.latex else f"{top}/{bottom}"
+
+    def _product(self, factors: list[str]) -> str:
+        return (" " if self.latex else "*").join(factors) or "1"
+
+    def _bracketed(self, text: str) -> str:
+        return rf"\left({text}\right)" if self.latex else f"({text})"
+
+    def _ratio(self, x: Ratio) -> str:
+        ring = x.ring
+        number, above, below = factored(x)
+        if number < 0 and (_turn_one(below) or _turn_one(above)):
+            number = -number
+        if len(above) == 1 and above[0][1] == 1 and not below:
+            if self.digits is not None:
+                return self._sum(ring, above[0][0], number)
+            if number.q == 1:
+                return self._sum(ring, x.num, ONE)
+        top, bottom = [], []
+        scales: list[list[fmpq]] = [[ONE] * len(above), [ONE] * len(below)]
+        if self.digits is None:
+            top += [self._integer(abs(number.p))] * (abs(number.p) != 1)
+            bottom += [self._integer(number.q)] * (number.q != 1)
+        else:
+            scales = [[self._scale(poly) for poly, _ in side] for side in (above, below)]
+            for side, side_scales, direction in zip((above, below), scales, (-1, 1), strict=True):
+                for (_, power), scale in zip(side, side_scales, strict=True):
+                    number *= scale ** (direction * power)
+            top += [self._decimal(abs(number))] * (abs(number) != 1)
+        barred = self.latex and bool(bottom or below)
+        top += self._factors(ring, above, scales[0], alone=barred and not top)
+        bottom += self._factors(ring, below, scales[1], alone=barred and not bottom)
+        under = self._product(bottom) if bottom else ""
+        if len(bottom) > 1 and not self.latex:
+            under = self._bracketed(under)
+        return "-" * (number < 0) + self._fraction(self._product(top), under)
+
+    def _scale(self, poly: Poly) -> fmpq:
+        """What brings coefficients that will be rounded down to at most 1."""
+        largest = max(map(abs, poly.coeffs()))
+        return fmpq(1, largest) if largest >= fmpz(10) ** (self.digits or 0) else ONE
+
+    def _factors(self, ring: Ring, factors: Factors, scales: list[fmpq], alone: bool) -> list[str]:
+        texts = []
+        for (poly, power), scale in zip(factors, scales, strict=True):
+            if len(poly) == 1 and self.digits is None:
+                text = _monomial(ring, monomials(poly**power)[0], self.latex)
+                texts.append(text if len(ring.used(poly)) == 1 else self._bracketed(text))
+                continue
+            text = self._sum(ring, poly, scale)
+            if not text.isidentifier() and not (alone and len(factors) == 1 and power == 1):
+                text = self._bracketed(text)
+            if power > 1:
+                text += f"^{{{power}}}" if self.latex else f"**{power}"
+            texts.append(text)
+        return texts
+
+    def _sum(self, ring: Ring, poly: Poly, scale: fmpq) -> str:
+        count = len(poly)
+        if cut := self.shorten and count > _LONG_TERMS:
+            shown = range(_SHOWN_TERMS)
+            poly = ring.context.from_dict({poly.monomial(i): poly.coefficient(i) for i in shown})
+        terms = self._terms(ring, poly, scale)
+        if terms[0][0] and not terms[-1][0] and not cut:
+            terms.reverse()
+        text = "".join((" - " if negative else " + ") + term for negative, term in terms)
+        if cut:
+            rest = f"[{count:,} terms]"
+            text += rf" + \cdots \text{{ {rest}}}" if self.latex else f" + … {rest}"
+        return "-" * terms[0][0] + text[3:]
+
+    def _terms(self, ring: Ring, poly: Poly, scale: fmpq) -> list[tuple[bool, str]]:
+        """Each term's sign and the rest of it."""
+        pairs = zip(monomials(poly), poly.coeffs(), strict=True)
+        if self.digits is None:
+            signed = [(c < 0, self._integer(abs(c)), monomial) for monomial, c in pairs]
+        else:
+            signed = [
+                (sign(c) == -1, self._decimal(c * scale * (sign(c) or 1)), monomial)
+                for monomial, c in _numeric_coefficients(ring, list(pairs)).items()
+            ]
+        return [
+            (
+                negative,
+                self._product(
+                    [number] * (number != "1")
+                    + ([_monomial(ring, monomial, self.latex)] if monomial else [])
+                ),
+            )
+            for negative, number, monomial in signed
+        ]
+
+
+def _turn_one(factors: Factors) -> bool:
+    """Write γ − 1 as 1 − γ, if that can absorb a minus sign."""
+    for i, (poly, power) in enumerate(factors):
+        if power % 2 and poly.coefficient(len(poly) - 1) < 0:
+            factors[i] = -poly, power
+            return True
+    return False
+
+
+def _numeric_coefficients(ring: Ring, terms: list[tuple[Monomial, fmpz]]) -> dict[Monomial, Scalar]:
+    """Terms gathered by their symbolic part, with roots of numbers moved into the coefficient."""
+    numeric = {i for i, generator in enumerate(ring.generators) if generator.expr.is_number}
+    groups: dict[Monomial, list[Scalar]] = {}
+    for monomial, coefficient in terms:
+        poly = ring.one * coefficient
+        for i, power in monomial:
+            poly *= ring.context.gen(i) ** (power if i in numeric else 0)
+        symbolic = tuple(pair for pair in monomial if pair[0] not in numeric)
+        groups.setdefault(symbolic, []).append(ratio(ring, poly, ring.one))
+    return {monomial: total(group) for monomial, group in groups.items()}
+
+
+@lru_cache(maxsize=4096)
+def _power(ring: Ring, monomial: Monomial, latex: bool) -> str:
+    expr = monomial_expr(ring, monomial)
+    text = str(sympy.latex(expr) if latex else expr)
+    compound = expr.is_Add or (expr.is_Mul and len(monomial) == 1) or text.startswith("1/")
+    return text if not compound else rf"\left({text}\right)" if latex else f"({text})"
+
+
+def _monomial(ring: Ring, monomial: Monomial, latex: bool) -> str:
+    """Surds come first and as one root; then the other generators."""
+    surds = tuple(pair for pair in monomial if ring.generators[pair[0]].kind is Kind.SURD)
+    groups = [surds] * bool(surds) + [(pair,) for pair in monomial if pair not in surds]
+    return (" " if latex else "*").join([_power(ring, group, latex) for group in groups])

@@ -1,0 +1,1 @@
+"""MDPs and problems: building, checking, storing, and labelled results."""

@@ -1,0 +1,223 @@
+"""Results as text, LaTeX and JSON."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from symbell.exact.scalar import Scalar
+from symbell.exact.text import Style
+from symbell.model import labels
+from symbell.model.shapes import Action, Actions, Distribution, Result, SolutionSet
+
+T = TypeVar("T")
+
+_MOST_ROWS = 40
+_MOST_COLUMNS = 12
+_MOST_CONDITIONS = 8
+_WIDTH = 100
+
+
+class _Gap:
+    """Stands for the items left out of a long list."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+
+def render(result: Result, style: Style, most_rows: int = _MOST_ROWS) -> str:
+    """A result under its title, with its conditions and notes."""
+    layout = _Layout(style, most_rows)
+    footer = layout.footer(result)
+    if not style.latex:
+        lines = [*layout.lines(layout.grid(result.data)), *footer]
+        return "\n".join([result.title, *(f"  {x}" for x in lines)] if result.title else lines)
+    lines = [layout.words(result.title)] * bool(result.title) + [layout.array(result.data), *footer]
+    return "\\begin{array}{l}\n" + " \\\\[4pt]\n".join(lines) + "\n\\end{array}"
+
+
+def one_line(result: Result, style: Style, width: int) -> list[str]:
+    """As much of a result as fits in a line, then a line for its conditions and each note."""
+    layout, data = _Layout(style, _MOST_ROWS), result.data
+    if isinstance(data, dict):
+        text = ", ".join(f"{layout.label(s)}: {layout.cell(data[s])}" for s in list(data)[:30])
+    elif isinstance(data, SolutionSet):
+        free = ", ".join(map(layout.weight, data.free))
+        text = "no solution" if data.vector is None else layout.cell(data.vector)
+        text = f"for any {free}: " * bool(free) + text
+    else:
+        text = layout.cell(data)
+    return [_clipped(line, width) for line in [text, *layout.footer(result)]]
+
+
+def _clipped(line: str, width: int) -> str:
+    """Cut at a space, so that no number loses digits."""
+    return line if len(line) <= width else line[: width - 1].rpartition(" ")[0] + " …"
+
+
+class _Layout:
+    def __init__(self, style: Style, most_rows: int) -> None:
+        self.style, self.most_rows = style, most_rows
+        self.words = labels.latex if style.latex else labels.shown
+
+    def cut(self, items: Sequence[T], most: int) -> list[T | _Gap]:
+        if not self.style.shorten or len(items) <= most:
+            return list(items)
+        tail = most // 4
+        return [*items[: most - tail - 1], _Gap(len(items) - most + 1), *items[-tail:]]
+
+    def joined(self, items: Sequence[Any], most: int = _MOST_COLUMNS) -> str:
+        return (r",\; " if self.style.latex else ", ").join(map(self.cell, self.cut(items, most)))
+
+    def cell(self, x: Any) -> str:
+        match x:
+            case None:
+                return self.words("undetermined")
+            case _Gap():
+                return (r"\cdots" if self.style.latex else "…") + self.words(f" {x.count:,} more")
+            case Action(label):
+                return self.label(label)
+            case Actions(chosen):
+                return self.joined([Action(label) for label in chosen])
+            case list():
+                inside = self.joined(x)
+                return rf"\left[{inside}\right]" if self.style.latex else f"[{inside}]"
+        return self.style.write(x)
+
+    def label(self, label: labels.Label) -> str:
+        return self.words("-" if label is None else label)
+
+    def weight(self, j: int) -> str:
+        return rf"\theta_{{{j + 1}}}" if self.style.latex else f"theta{j + 1}"
+
+    def grid(self, data: Any) -> list[list[str]]:
+        """Rows of cells; all but the last column of a table hold labels."""
+        match data:
+            case SolutionSet(None):
+                return [[self.words("no solution")]]
+            case SolutionSet(list() as vector, free):
+                rows = [
+                    (self.weight(j), self.words("free") if j in free else x)
+                    for j, x in enumerate(vector)
+                ]
+                return self.rows(rows)
+            case list() if data and isinstance(data[0], list):
+                return self.matrix(data)
+            case list():
+                return self.rows([(self.weight(j), x) for j, x in enumerate(data)])
+            case Distribution(table):
+                lead = self.words("with probability ")
+                return self.rows([(x, lead + self.cell(p)) for x, p in table.items()])
+            case dict():
+                return self.table(data)
+        return [[self.cell(data)]]
+
+    def rows(self, rows: list[tuple[Any, Any]]) -> list[list[str]]:
+        return [
+            [
+                x if isinstance(x, str) else self.cell(x)
+                for x in (("", row) if isinstance(row, _Gap) else row)
+            ]
+            for row in self.cut(rows, self.most_rows)
+        ]
+
+    def matrix(self, rows: list[list[Any]]) -> list[list[str]]:
+        return [
+            [self.cell(row)]
+            if isinstance(row, _Gap)
+            else list(map(self.cell, self.cut(row, _MOST_COLUMNS)))
+            for row in self.cut(rows, self.most_rows)
+        ]
+
+    def table(self, data: dict[labels.Label, Any]) -> list[list[str]]:
+        first = next(iter(data.values()), None)
+        if isinstance(first, dict) and all(list(row) == list(first) for row in data.values()):
+            columns = self.cut(list(first), _MOST_COLUMNS)
+            header = [
+                "",
+                *(self.cell(c) if isinstance(c, _Gap) else self.label(c) for c in columns),
+            ]
+            body = []
+            for item in self.cut(list(data.items()), self.most_rows):
+                if isinstance(item, _Gap):
+                    body.append(["", self.cell(item)])
+                else:
+                    cells = ["" if isinstance(c, _Gap) else self.cell(item[1][c]) for c in columns]
+                    body.append([self.label(item[0]), *cells])
+            if all(sum(map(len, row)) <= _WIDTH * (1 + self.style.latex) for row in body):
+                return [header, *body]
+        nested = isinstance(first, dict | Distribution)
+        grid = []
+        for item in self.cut(list(data.items()), self.most_rows // (2 if nested else 1)):
+            if isinstance(item, _Gap):
+                grid.append(["", self.cell(item)])
+                continue
+            inner = (
+                _Layout(self.style, _MOST_COLUMNS).grid(item[1])
+                if nested
+                else [[self.cell(item[1])]]
+            )
+            grid += [[self.label(item[0]) * (i == 0), *row] for i, row in enumerate(inner)]
+        return grid
+
+    def lines(self, grid: list[list[str]]) -> list[str]:
+        widths: dict[int, int] = {}
+        for row in grid:
+            for j, cell in enumerate(row[:-1]):
+                widths[j] = max(widths.get(j, 0), min(_columns_taken(cell), _WIDTH))
+        return [
+            "".join(
+                c + " " * max(2, widths[j] + 2 - _columns_taken(c)) for j, c in enumerate(row[:-1])
+            )
+            + row[-1]
+            for row in grid
+        ]
+
+    def array(self, data: Any) -> str:
+        grid = self.grid(data)
+        if len(grid) == 1 == len(grid[0]):
+            return r"\displaystyle " + grid[0][0]
+        body = " \\\\[6pt]\n".join(" & ".join(rf"\displaystyle {c}" for c in row) for row in grid)
+        width = max(map(len, grid))
+        if isinstance(data, list) and isinstance(data[0], list):
+            return f"\\left[\\begin{{array}}{{{'c' * width}}}\n{body}\n\\end{{array}}\\right]"
+        return f"\\begin{{array}}{{l|{'l' * (width - 1)}}}\n{body}\n\\end{{array}}"
+
+    def footer(self, result: Result) -> list[str]:
+        lines = list(map(self.words, result.notes))
+        if result.conditions:
+            exact = _Layout(Style(self.style.latex, self.style.shorten), self.most_rows)
+            unequal = r" \neq 0" if self.style.latex else " ≠ 0"
+            conditions = [
+                exact.cell(x) + unequal * (not isinstance(x, _Gap))
+                for x in self.cut(result.conditions, _MOST_CONDITIONS)
+            ]
+            lines.insert(
+                0, self.words("where ") + (r",\; " if self.style.latex else ", ").join(conditions)
+            )
+        return lines
+
+
+def _columns_taken(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(c)) for c in text)
+
+
+def to_json(data: Any, style: Style) -> Any:
+    match data:
+        case dict():
+            return {str(label): to_json(x, style) for label, x in data.items()}
+        case list():
+            return [to_json(x, style) for x in data]
+        case Distribution(table):
+            return [{"value": style.write(x), "p": style.write(p)} for x, p in table.items()]
+        case SolutionSet(vector):
+            return to_json(vector, style)
+        case Action(label):
+            return None if label is None else str(label)
+        case Actions(chosen):
+            return [to_json(Action(label), style) for label in chosen]
+    return style.write(data) if isinstance(data, Scalar) else None

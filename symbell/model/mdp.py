@@ -1,0 +1,210 @@
+"""A finite Markov decision process, stored as outcomes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from symbell.exact.convert import to_sympy
+from symbell.exact.matrices import Row
+from symbell.exact.scalar import ONE, ZERO, Scalar, is_zero, symbols_of
+from symbell.exact.signs import Range
+from symbell.model.arrays import array_rows
+from symbell.model.chains import Chain, absorbing_states, chain_of, never_ending
+from symbell.model.columns import read_start
+from symbell.model.environments import environment_parts
+from symbell.model.labels import Label, listed
+from symbell.model.reader import Reader, brief
+from symbell.model.symbols import assumed_range, checked_symbols, name_of, read_ranges
+from symbell.model.transitions import Transitions, read_transitions
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class MDP:
+    """States, actions, outcomes and a discount. Frozen, and checked when it is made.
+
+    Each row of `transitions` is one outcome: (from, action, to, p, reward). A reward process has
+    None for its actions. `start` is a state or a distribution over states. `ranges` says where
+    symbols live, as {p: (0, 1)}.
+
+    >>> MDP([("A", "go", "A", "1 - p", 0), ("A", "go", "end", "p", 1)],
+    ...     discount="gamma", terminal=["end"])
+    MDP(1 state, 1 action, discount gamma)
+    """
+
+    table: Transitions
+    gamma: Scalar
+    initial: Row | None
+    ranges: dict[str, Range]
+    conversions: tuple[str, ...] = field(compare=False)
+    sound: bool = field(compare=False)
+
+    def __init__(
+        self,
+        transitions: Iterable[Any],
+        *,
+        discount: Any,
+        terminal: Iterable[Label] = (),
+        start: Any = None,
+        ranges: Mapping[Any, Any] | None = None,
+    ) -> None:
+        reader = Reader()
+        self.read(reader, transitions, discount, terminal, start, ranges)
+        checked_symbols(reader, symbols_of(self.scalars()))
+        reader.finish()
+
+    def read(
+        self,
+        reader: Reader,
+        transitions: Any,
+        discount: Any,
+        terminal: Any,
+        start: Any,
+        ranges: Any,
+    ) -> None:
+        """Fill a new instance, leaving its faults with the reader."""
+        known = read_ranges(reader, ranges)
+        reader.ranges = {sympy.Symbol(name): ends for name, ends in known.items()}
+        gamma = _read_discount(reader, discount)
+        before = len(reader.faults)
+        table = read_transitions(reader, transitions, terminal)
+        sound = len(reader.faults) == before
+        initial = read_start(reader, table, start)
+        vars(self).update(table=table, gamma=gamma, initial=initial, ranges=known)
+        vars(self).update(conversions=reader.conversions(), sound=sound)
+        if sound and self.undiscounted:
+            every_action = ([o for row in c.values() for o in row] for c in table.outcomes)
+            if stuck := never_ending(chain_of(every_action, len(table.states)), self.absorbing):
+                reader.fault(
+                    "discount",
+                    f"it is 1, but no episode from {listed(table.states[s] for s in stuck)} can "
+                    "terminate. Lead to a terminal state, or use a discount below 1.",
+                )
+
+    @classmethod
+    def from_arrays(
+        cls,
+        P: Any,
+        R: Any,
+        *,
+        discount: Any,
+        terminal: Iterable[int] = (),
+        start: Any = None,
+        ranges: Mapping[Any, Any] | None = None,
+    ) -> MDP:
+        """From P[s, a, s′] with R[s, a], or P[s, s′] with R[s]. States are 0, 1, ...
+
+        R may also have P's shape, for a reward by successor. Rows of terminal states are ignored.
+
+        >>> MDP.from_arrays([[0.5, 0.5], [0, 1]], [1, 0], discount=0.9)
+        MDP(2 states, discount 9/10)
+        """
+        ends = list(terminal)
+        rows = array_rows(P, R, frozenset(ends))
+        return cls(rows, discount=discount, terminal=ends, start=start, ranges=ranges)
+
+    @classmethod
+    def from_gymnasium(cls, env: Any, *, discount: Any) -> MDP:
+        """From a toy-text environment, without its time limit.
+
+        A transition that ends the episode leads to an added terminal state, "terminated".
+
+        >>> import gymnasium
+        >>> MDP.from_gymnasium(gymnasium.make("FrozenLake-v1"), discount=0.99)
+        MDP(16 states, 4 actions, discount 99/100)
+        """
+        return cls(**environment_parts(env), discount=discount)
+
+    @property
+    def states(self) -> tuple[Label, ...]:
+        """The states that are not terminal, in the order of every result."""
+        return self.table.states
+
+    @property
+    def terminal(self) -> tuple[Label, ...]:
+        return self.table.terminal
+
+    @property
+    def actions(self) -> dict[Label, tuple[Label, ...]]:
+        """The actions of each state."""
+        return dict(zip(self.states, map(tuple, self.table.outcomes), strict=True))
+
+    @property
+    def discount(self) -> sympy.Expr:
+        return to_sympy(self.gamma)
+
+    @property
+    def start(self) -> dict[Label, sympy.Expr] | None:
+        if self.initial is None:
+            return None
+        return {self.table.labels[s]: to_sympy(p) for s, p in self.initial.items()}
+
+    @property
+    def transitions(self) -> list[tuple[Label, Label, Label, sympy.Expr, sympy.Expr]]:
+        """The rows (from, action, to, p, reward)."""
+        return [(s, a, t, to_sympy(p), to_sympy(r)) for s, a, t, p, r in self.rows()]
+
+    def rows(self) -> Iterator[tuple[Label, Label, Label, Scalar, Scalar]]:
+        for state, choices in zip(self.states, self.table.outcomes, strict=True):
+            for action, outcomes in choices.items():
+                for p, t, r in outcomes:
+                    yield state, action, self.table.labels[t], p, r
+
+    def dynamics(self) -> list[Scalar]:
+        """The discount, and every probability and reward."""
+        rows = [row for choices in self.table.outcomes for row in choices.values()]
+        return [self.gamma, *[x for row in rows for p, _, r in row for x in (p, r)]]
+
+    def scalars(self) -> list[Scalar]:
+        return [*self.dynamics(), *(self.initial or {}).values()]
+
+    def range_of(self, unknown: sympy.Expr) -> Range:
+        return self.ranges.get(name_of(unknown)) or assumed_range(unknown)
+
+    @cached_property
+    def has_choice(self) -> bool:
+        return any(len(choices) > 1 for choices in self.table.outcomes)
+
+    @cached_property
+    def undiscounted(self) -> bool:
+        return is_zero(self.gamma - ONE)
+
+    @cached_property
+    def absorbing(self) -> frozenset[int]:
+        return absorbing_states(self.table)
+
+    @cached_property
+    def pairs(self) -> Chain:
+        """One row for each state and action, in order."""
+        rows = (row for choices in self.table.outcomes for row in choices.values())
+        return chain_of(rows, len(self.states))
+
+    def size(self) -> str:
+        actions = sum(action is not None for action in self.table.actions)
+        return counted(len(self.states), "state") + f", {counted(actions, 'action')}" * bool(
+            actions
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.states, self.gamma))
+
+    def __repr__(self) -> str:
+        return f"MDP({self.size()}, discount {brief(self.gamma)})"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _read_discount(reader: Reader, given: Any) -> Scalar:
+    if given is None:
+        reader.fault("discount", 'it is missing. Give a number such as 0.9, or a name: "gamma".')
+        return ZERO
+    gamma = reader.scalar(given, "discount") or ZERO
+    if reader.is_negative(gamma) or reader.is_negative(ONE - gamma):
+        reader.fault("discount", f"found {brief(gamma)}. It must be from 0 to 1.")
+    return gamma

@@ -1,0 +1,327 @@
+"""An MDP together with the policies, features and weighting under study."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import sympy
+
+from symbell.errors import InvalidInput, InvalidModel
+from symbell.exact.conditions import denominators
+from symbell.exact.convert import to_sympy
+from symbell.exact.matrices import Matrix, Vector, dense, entries
+from symbell.exact.scalar import ONE, Ratio, Scalar, symbols_of
+from symbell.exact.substitution import substitute
+from symbell.exact.tracking import Divisor, record, tracking
+from symbell.model import weightings
+from symbell.model.chains import Chain, follow, never_ending
+from symbell.model.columns import Policy, read_features, read_policy, read_weights
+from symbell.model.labels import Label, listed, quoted, suggestion
+from symbell.model.mdp import MDP, counted
+from symbell.model.reader import Reader, brief
+from symbell.model.symbols import (
+    bind,
+    check_allowed,
+    checked_symbols,
+    name_of,
+    named_values,
+    read_argument,
+    weight_symbols,
+)
+from symbell.model.transitions import ROW_KEYS
+
+T = TypeVar("T")
+
+MDP_KEYS = ("transitions", "discount", "terminal", "start", "ranges")
+PROBLEM_KEYS = ("policy", "behavior", "features", "weighting")
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Problem:
+    """What a quantity is computed from. Frozen, and checked when it is made.
+
+    `policy` (the target) and `behavior` map each state to an action or to probabilities of
+    actions, or are "uniform". `features` maps each state to its vector, or is "tabular".
+    `weighting` is "stationary", "visitation", "discounted", "uniform" or a table of weights. Arrays
+    in the order of `mdp.states` serve for all four. Any may be left out until a quantity needs it.
+
+    >>> mdp = MDP([("A", None, "B", 1, 0), ("B", None, "A", 1, "r")], discount="gamma")
+    >>> Problem(mdp, features={"A": [1], "B": [2]}, weighting="stationary")
+    Problem(2 states, 1 feature, discount gamma, stationary weighting)
+    """
+
+    mdp: MDP
+    target: Policy | None
+    behaving: Policy | None
+    phi: Matrix | None
+    width: int
+    weights: str | Vector | None
+    symbols: tuple[sympy.Expr, ...] = field(compare=False)
+    conversions: tuple[str, ...] = field(compare=False)
+    divisors: list[Divisor] = field(compare=False)
+
+    def __init__(
+        self,
+        mdp: MDP,
+        *,
+        policy: Any = None,
+        behavior: Any = None,
+        features: Any = None,
+        weighting: Any = None,
+    ) -> None:
+        if not isinstance(mdp, MDP):
+            raise InvalidInput(f"A Problem starts from an MDP; found {quoted(mdp)}.")
+        reader = Reader()
+        reader.ranges = {sympy.Symbol(name): ends for name, ends in mdp.ranges.items()}
+        self._read(reader, mdp, policy, behavior, features, weighting)
+        vars(self).update(conversions=mdp.conversions + reader.conversions())
+        reader.finish()
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, Any], source: str | None = None) -> Problem:
+        """From the keys of a model file."""
+        reader = Reader(source)
+        for name in parts:
+            if name not in MDP_KEYS + PROBLEM_KEYS:
+                hint = suggestion(name, MDP_KEYS + PROBLEM_KEYS)
+                reader.fault(f"key {quoted(name)}", f"it is unknown. {hint}")
+        mdp, problem = MDP.__new__(MDP), cls.__new__(cls)
+        mdp.read(reader, *map({"transitions": (), "terminal": (), **parts}.get, MDP_KEYS))
+        problem._read(reader, mdp, *map(parts.get, PROBLEM_KEYS))
+        vars(problem).update(conversions=reader.conversions())
+        if source is not None:
+            names = list(map(name_of, problem.symbols))
+            for name in mdp.ranges.keys() - names:
+                reader.fault("ranges", f"unknown symbol {quoted(name)}. {suggestion(name, names)}")
+        reader.finish()
+        return problem
+
+    def _read(
+        self, reader: Reader, mdp: MDP, policy: Any, behavior: Any, features: Any, weighting: Any
+    ) -> None:
+        before = len(reader.faults)
+        target = read_policy(reader, mdp.table, policy, "policy")
+        behaving = (
+            None if behavior is None else read_policy(reader, mdp.table, behavior, "behavior")
+        )
+        sound = mdp.sound and len(reader.faults) == before
+        phi, width = read_features(reader, mdp.table, features) or (None, 0)
+        weights = _read_weighting(reader, mdp, weighting)
+        vars(self).update(mdp=mdp, target=target, behaving=behaving, phi=phi, width=width)
+        scalars = [*mdp.scalars(), *entries(phi or [])]
+        scalars += [p for choice in (target or ()) + (behaving or ()) for p in choice.values()]
+        scalars += weights if isinstance(weights, list) else []
+        varying = list({id(x): x for x in scalars if type(x) is Ratio}.values())
+        symbols = checked_symbols(reader, symbols_of(varying))
+        vars(self).update(weights=weights, symbols=symbols, divisors=denominators(varying))
+        if sound and (target or behaving):
+            self._check_chains(reader)
+
+    def _check_chains(self, reader: Reader) -> None:
+        mdp = self.mdp
+        if self.target and mdp.undiscounted and (stuck := never_ending(self.chain, mdp.absorbing)):
+            reader.fault(
+                "policy",
+                "the discount is 1, but it never terminates from "
+                f"{listed(mdp.states[s] for s in stuck)}. Change it, or discount by less.",
+            )
+        # Alone, this fault waits for a quantity that needs the weighting.
+        wanted = reader.faults and self.weights == "stationary"
+        if wanted and (reason := weightings.obstacle(mdp, self.behavior_chain, "stationary")):
+            reader.fault("weighting", reason)
+
+    @property
+    def policy(self) -> dict[Label, dict[Label, sympy.Expr]] | None:
+        return _converted(self._by_state(self.target), to_sympy)  # type: ignore[no-any-return]
+
+    @property
+    def behavior(self) -> dict[Label, dict[Label, sympy.Expr]] | None:
+        return _converted(self._by_state(self.behaving), to_sympy)  # type: ignore[no-any-return]
+
+    @property
+    def features(self) -> sympy.ImmutableMatrix | None:
+        """Φ, with a row for each state."""
+        if self.phi is None:
+            return None
+        return sympy.ImmutableMatrix([list(map(to_sympy, dense(r, self.width))) for r in self.phi])
+
+    @property
+    def weighting(self) -> str | dict[Label, sympy.Expr] | None:
+        """The weighting as it was given. `symbell.weighting` computes the distribution."""
+        return _converted(self.parts().get("weighting"), to_sympy)  # type: ignore[no-any-return]
+
+    @property
+    def theta(self) -> tuple[sympy.Symbol, ...]:
+        """The weights theta1, theta2, ..."""
+        return weight_symbols(self.width)
+
+    def replace(self, **changes: Any) -> Problem:
+        """A problem with some parts changed, each named as in a model file.
+
+        >>> from symbell import examples
+        >>> examples.load("baird").replace(discount="gamma", weighting="uniform")
+        Problem(7 states, 2 actions, 8 features, discount gamma, uniform weighting)
+        """
+        return Problem.from_parts(self.parts() | changes)
+
+    def subs(self, *pairs: Any, **values: Any) -> Problem:
+        """The problem with values put for symbols, checked afresh.
+
+        Symbols are matched by name. "discount" names the discount, whatever it is now.
+
+        >>> from symbell import examples
+        >>> examples.load("w_to_2w").subs(gamma="1/2")
+        Problem(2 states, 1 feature, discount 1/2, weighting by table)
+        """
+        given, changes = named_values(pairs, values), {}
+        if "discount" in given and "discount" not in map(name_of, self.symbols):
+            changes["discount"] = read_argument(given.pop("discount"), "discount", self.symbols)
+        bindings = bind(given, self.symbols)
+        for unknown, x in bindings.items():
+            check_allowed(unknown, x, self.mdp.range_of(unknown))
+        done: dict[int, Scalar] = {}
+
+        def put(x: Scalar) -> Scalar:
+            try:
+                if isinstance(x, Ratio) and id(x) not in done:
+                    done[id(x)] = substitute(x, bindings)
+            except (ZeroDivisionError, InvalidInput) as error:
+                reason = str(error) if isinstance(error, InvalidInput) else "It divides by zero."
+                raise InvalidModel(f"{brief(x)} is undefined at these values. {reason}") from None
+            return done.get(id(x), x)
+
+        parts = _converted(self.parts(), put)
+        parts["ranges"] = {n: ends for n, ends in self.mdp.ranges.items() if n not in given}
+        return Problem.from_parts(parts | changes)
+
+    def parts(self) -> dict[str, Any]:
+        """The problem under the keys of a model file, with exact entries."""
+        mdp, labels = self.mdp, self.mdp.table.labels
+        parts = {
+            "discount": mdp.gamma,
+            "terminal": list(mdp.terminal) or None,
+            "start": mdp.initial and {labels[s]: p for s, p in mdp.initial.items()},
+            "weighting": self._by_state(self.weights)
+            if type(self.weights) is list
+            else self.weights,
+            "transitions": [dict(zip(ROW_KEYS, row, strict=True)) for row in mdp.rows()],
+            "policy": self._choices(self.target) if mdp.has_choice else None,
+            "behavior": self._choices(self.behaving),
+            "features": self._by_state(self.phi and [dense(row, self.width) for row in self.phi]),
+            "ranges": {name: list(ends) for name, ends in mdp.ranges.items()} or None,
+        }
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def _by_state(self, column: Any) -> dict[Label, Any] | None:
+        return None if column is None else dict(zip(self.mdp.states, column, strict=True))
+
+    def _choices(self, policy: Policy | None) -> dict[Label, Any] | None:
+        table = self._by_state(policy)
+        return table and {state: choice for state, choice in table.items() if None not in choice}
+
+    @cached_property
+    def chain(self) -> Chain:
+        """The reward process under the target policy."""
+        if self.target is None:
+            state = next(s for s, actions in self.mdp.actions.items() if len(actions) > 1)
+            raise InvalidModel(
+                f"This needs a policy, since state {quoted(state)} has a choice of actions. "
+                'Give `policy`: a table by state, or "uniform".'
+            )
+        return follow(self.mdp.table, self.target)
+
+    @cached_property
+    def behavior_chain(self) -> Chain:
+        return self.chain if self.behaving is None else follow(self.mdp.table, self.behaving)
+
+    def size(self) -> str:
+        features = f", {counted(self.width, 'feature')}" * bool(self.width)
+        return f"{self.mdp.size()}{features}, discount {brief(self.mdp.gamma)}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"parts": self.parts(), "conversions": self.conversions}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(
+            vars(Problem.from_parts(state["parts"])), conversions=state["conversions"]
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.mdp, self.width))
+
+    def __repr__(self) -> str:
+        name = (
+            f"{self.weights} weighting" if isinstance(self.weights, str) else "weighting by table"
+        )
+        return f"Problem({self.size()}{f', {name}' * (self.weights is not None)})"
+
+
+def _converted(part: Any, function: Callable[[Scalar], Any]) -> Any:
+    """A part of a model with a function applied to each entry."""
+    if isinstance(part, dict):
+        return {name: _converted(x, function) for name, x in part.items()}
+    if isinstance(part, list):
+        return [_converted(x, function) for x in part]
+    return function(part) if isinstance(part, Scalar) else part
+
+
+def _read_weighting(reader: Reader, mdp: MDP, given: Any) -> str | Vector | None:
+    if not isinstance(given, str):
+        return None if given is None else read_weights(reader, mdp.table, given)
+    name = given.strip().lower()
+    if name not in weightings.NAMES:
+        reader.fault("weighting", f"{quoted(given)} is unknown. {weightings.CHOICES}")
+    start_given = mdp.initial is not None or any(f.startswith("start") for f in reader.faults)
+    if name in ("visitation", "discounted") and not start_given:
+        reader.fault("weighting", f'"{name}" counts visits from the start. Give `start`.')
+    return name
+
+
+def as_problem(model: Problem | MDP) -> Problem:
+    if isinstance(model, MDP):
+        return Problem(model)
+    if not isinstance(model, Problem):
+        raise InvalidInput(
+            f"Expected a Problem or an MDP; found {quoted(model)}. "
+            "Use symbell.load for a file, or symbell.examples.load for an example."
+        )
+    return model
+
+
+def derived(compute: Callable[[Problem], T]) -> Callable[[Problem], T]:
+    """Compute once for each problem, and record the conditions again on every use."""
+
+    @wraps(compute)
+    def remembered(problem: Problem) -> T:
+        known = vars(problem).setdefault("_derived", {})
+        if compute not in known:
+            with tracking() as divisors:
+                known[compute] = compute(problem), divisors
+        result: T = known[compute][0]
+        record(known[compute][1])
+        return result
+
+    return remembered
+
+
+@derived
+def state_weights(problem: Problem) -> Vector:
+    """The diagonal of D."""
+    given = problem.weights
+    if given is None:
+        raise InvalidModel(f"This needs a weighting, and there is no default. {weightings.CHOICES}")
+    if not isinstance(given, str):
+        return weightings.scaled(given)
+    if given == "uniform":
+        return weightings.scaled([ONE] * len(problem.mdp.states))
+    return weightings.distribution(problem.mdp, problem.behavior_chain, given)
+
+
+def feature_rows(problem: Problem) -> Matrix:
+    """The rows of Φ."""
+    if problem.phi is None:
+        raise InvalidModel('This needs `features`: a list for each state, or "tabular".')
+    return problem.phi

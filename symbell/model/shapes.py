@@ -1,0 +1,92 @@
+"""The shapes that an exact result can have, before it meets SymPy or a screen.
+
+A result is a scalar, a list (a vector, or rows of a matrix), a dict by label, or one of the
+classes here. None is an entry that the model leaves undetermined.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from symbell.exact.conditions import conditions
+from symbell.exact.matrices import Vector
+from symbell.exact.scalar import ZERO, Scalar, is_zero, ratio
+from symbell.exact.tracking import Divisor
+from symbell.model.labels import Label
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Values with their probabilities."""
+
+    probabilities: dict[Scalar, Scalar]
+
+    @classmethod
+    def of(cls, pairs: list[tuple[Scalar, Scalar]]) -> Distribution:
+        merged: dict[Scalar, Scalar] = {}
+        for value, probability in pairs:
+            merged[value] = merged.get(value, ZERO) + probability
+        return cls({value: p for value, p in merged.items() if not is_zero(p)})
+
+
+@dataclass(frozen=True)
+class Action:
+    label: Label
+
+
+@dataclass(frozen=True)
+class Actions:
+    labels: tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class SolutionSet:
+    """Weights in terms of those that are free (by position); None if there is no solution."""
+
+    vector: Vector | None
+    free: tuple[int, ...] = ()
+
+
+def mapped(data: Any, function: Callable[[Scalar], Scalar]) -> Any:
+    match data:
+        case dict():
+            return {label: mapped(x, function) for label, x in data.items()}
+        case list():
+            return [mapped(x, function) for x in data]
+        case Distribution(table):
+            return Distribution.of([(function(x), function(p)) for x, p in table.items()])
+        case SolutionSet(vector):
+            return replace(data, vector=mapped(vector, function))
+    return function(data) if isinstance(data, Scalar) else data
+
+
+def scalars_in(data: Any) -> Iterator[Scalar]:
+    found: list[Scalar] = []
+    mapped(data, lambda x: found.append(x) or x)  # type: ignore[func-returns-value]
+    return iter(found)
+
+
+@dataclass(frozen=True)
+class Result:
+    """Exact data, what it divided by on the way, and what a reader should be told."""
+
+    data: Any
+    divisors: list[Divisor] = field(default_factory=list)
+    title: str = ""
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def conditions(self) -> list[Scalar]:
+        """Expressions that must not be zero for the data to hold."""
+        return conditions(self.divisors)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        stored = [ratio(ring, poly, ring.one) for ring, poly in self.divisors]
+        return _restore, (self.data, stored, self.title, self.notes)
+
+
+def _restore(data: Any, divisors: list[Any], title: str, notes: tuple[str, ...]) -> Result:
+    return Result(data, [(x.ring, x.num) for x in divisors if hasattr(x, "ring")], title, notes)

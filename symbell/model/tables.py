@@ -1,0 +1,177 @@
+"""Results as users hold them: SymPy objects, with labels and conditions where they need them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import sympy
+
+from symbell.errors import InvalidInput
+from symbell.exact.conditions import denominators
+from symbell.exact.convert import to_sympy
+from symbell.exact.scalar import Ratio, Scalar, is_zero, symbols_of
+from symbell.exact.substitution import substitute
+from symbell.exact.text import Style
+from symbell.model.display import render
+from symbell.model.labels import Label
+from symbell.model.reader import brief
+from symbell.model.shapes import (
+    Action,
+    Actions,
+    Distribution,
+    Result,
+    SolutionSet,
+    mapped,
+    scalars_in,
+)
+from symbell.model.symbols import bind, name_of, named_values, weight_symbols
+
+
+def public(result: Result) -> Any:
+    match data := result.data:
+        case dict():
+            return Table(result)
+        case SolutionSet():
+            return Solution(result)
+        case list():
+            rows = data if data and isinstance(data[0], list) else [[x] for x in data]
+            return sympy.ImmutableMatrix([list(map(to_sympy, row)) for row in rows])
+        case Distribution(table):
+            return {to_sympy(x): to_sympy(p) for x, p in table.items()}
+        case Action(label) | Actions(label):
+            return label
+    return None if data is None else to_sympy(data)
+
+
+class _Conditional:
+    """What tables and solutions share."""
+
+    result: Result
+
+    @property
+    def conditions(self) -> list[sympy.Expr]:
+        """Expressions that must not be zero for this to hold."""
+        return list(map(to_sympy, self.result.conditions))
+
+    def subs(self, *pairs: Any, **values: Any) -> Self:
+        """Put values for symbols, matched by name. Refused where a condition fails."""
+        result = self.result
+        known = symbols_of([*scalars_in(result.data), *result.conditions])
+        names = set(map(name_of, known))
+        bindings = bind({n: x for n, x in named_values(pairs, values).items() if n in names}, known)
+        divisors = denominators(bindings.values())
+        try:
+            for condition in result.conditions:
+                if is_zero(x := substitute(condition, bindings)):
+                    raise InvalidInput(
+                        f"This result holds only where {brief(condition)} ≠ 0. "
+                        "Put the values into the model with problem.subs, and solve again."
+                    )
+                divisors += [(x.ring, x.num)] if isinstance(x, Ratio) else []
+            data = mapped(result.data, lambda x: substitute(x, bindings))
+        except ZeroDivisionError:
+            raise InvalidInput("This result is undefined at these values.") from None
+        if isinstance(data, SolutionSet) and data.vector is not None:
+            theta = weight_symbols(len(data.vector))
+            data = replace(data, free=tuple(j for j in data.free if theta[j] not in bindings))
+        changed: Self = public(replace(result, data=data, divisors=divisors))
+        return changed
+
+    def __repr__(self) -> str:
+        return render(self.result, Style(shorten=True))
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {render(self.result, Style(latex=True, shorten=True))}$"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """Takes precedence over the printers that `sympy.init_printing` sets for tuples."""
+        return {"text/plain": repr(self), "text/latex": self._repr_latex_()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result,)
+
+
+class Table(_Conditional, Mapping[Label, Any]):
+    """A mapping from states (or actions) to SymPy expressions, each converted when it is read.
+
+    >>> import symbell as sb
+    >>> table = sb.value(sb.examples.load("short_corridor"))
+    >>> table["s3"], table.conditions
+    (-3/p, [p, p - 1])
+    >>> table.subs(p="1/2").matrix().T
+    Matrix([[-12, -10, -6]])
+    """
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self._read: dict[Label, Any] = {}
+
+    def __getitem__(self, label: Label) -> Any:
+        if label not in self._read:
+            cell = self.result.data[label]
+            inner = isinstance(cell, Scalar)
+            self._read[label] = to_sympy(cell) if inner else public(replace(self.result, data=cell))
+        return self._read[label]
+
+    def __contains__(self, label: object) -> bool:
+        return label in self.result.data
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self.result.data)
+
+    def __len__(self) -> int:
+        return len(self.result.data)
+
+    def matrix(self) -> sympy.ImmutableMatrix:
+        """The entries as a SymPy matrix, with a row for each label."""
+        cells = list(self.result.data.values())
+        if all(isinstance(cell, dict) and cell.keys() == cells[0].keys() for cell in cells):
+            cells = [[cell[column] for column in cells[0]] for cell in cells]
+        rows = [cell if isinstance(cell, list) else [cell] for cell in cells]
+        if not all(isinstance(x, Scalar) for row in rows for x in row):
+            raise InvalidInput("Only a full table of determined expressions makes a matrix.")
+        return public(Result(rows))
+
+
+class Solution(_Conditional, tuple[sympy.Expr, ...]):
+    """Every θ that solves a system: a tuple of SymPy expressions, empty if there is none.
+
+    A weight that is not pinned down stays in the others as a symbol, and is listed in `free`.
+
+    >>> import symbell as sb
+    >>> problem = sb.examples.load("w_to_2w")
+    >>> solution = sb.td_fixed_point(problem)
+    >>> list(solution), solution.conditions
+    ([0], [2*gamma - 1])
+    >>> sb.td_fixed_point(problem.subs(gamma="1/2")).free
+    (theta1,)
+    """
+
+    def __new__(cls, result: Result) -> Self:
+        self = super().__new__(cls, map(to_sympy, result.data.vector or ()))
+        self.result = result
+        return self
+
+    @property
+    def exists(self) -> bool:
+        return len(self) > 0
+
+    @property
+    def free(self) -> tuple[sympy.Symbol, ...]:
+        return tuple(self[j] for j in self.result.data.free)
+
+    def matrix(self) -> sympy.ImmutableMatrix:
+        if not self.exists:
+            raise InvalidInput("There is no solution.")
+        return sympy.ImmutableMatrix(list(self))
+
+    def diff(self, *symbols: Any) -> sympy.ImmutableMatrix:
+        return self.matrix().diff(*symbols)
+
+    def limit(self, *arguments: Any) -> sympy.ImmutableMatrix:
+        return self.matrix().limit(*arguments)
+
+    def factor(self) -> sympy.ImmutableMatrix:
+        return self.matrix().applyfunc(sympy.factor)
