@@ -1,4 +1,4 @@
-"""The arguments of each command, and how the process ends."""
+"""Runs a command, and sets how the process ends."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from symbell import limits
+from symbell.cli import check_options, options, oracle_options
 from symbell.errors import SymbellError
 
 BAD_INPUT = 2
@@ -36,10 +36,10 @@ def main(arguments: Sequence[str]) -> int:
             parser.print_help()
         return 0
     # Subparsers cannot take positional arguments after an option, so the command's is run alone.
-    options = commands[arguments[0]].parse_intermixed_args(_glued(arguments[1:]))
-    module, function = options.handler.split(":")
+    given = commands[arguments[0]].parse_intermixed_args(_glued(arguments[1:]))
+    module, function = given.handler.split(":")
     try:
-        status: int = getattr(import_module(f"symbell.cli.{module}"), function)(options)
+        status: int = getattr(import_module(f"symbell.cli.{module}"), function)(given)
     except SymbellError as error:
         print(f"symbell: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -57,12 +57,6 @@ def _glued(arguments: Sequence[str]) -> list[str]:
     return words
 
 
-def _digits(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 1 <= int(text[:9]) <= limits.DIGITS):
-        raise argparse.ArgumentTypeError(f"give a whole number from 1 to {limits.DIGITS}")
-    return int(text)
-
-
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = argparse.ArgumentParser(
         prog="symbell",
@@ -77,42 +71,6 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         added.set_defaults(handler=handler)
         return added
 
-    derive = command("derive", "derive:derive", "print closed forms for a model")
-    _add_model(derive)
-    derive.add_argument(
-        "quantities",
-        nargs="*",
-        default=[],
-        metavar="QUANTITY",
-        help="value, q, msbe, mspbe, td-fixed-point, ... (see `symbell quantities`); "
-        "without any, a summary",
-    )
-    derive.add_argument("--theta", metavar="1,2", help="weights at which to evaluate")
-    derive.add_argument("--values", metavar="1,2", help="the vector that an operator is applied to")
-    form = derive.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help="print JSON, with nothing shortened")
-    form.add_argument("--latex", action="store_true", help="print LaTeX, with nothing shortened")
-    derive.add_argument("--full", action="store_true", help="do not shorten long results")
-    derive.add_argument("--digits", type=_digits, metavar="N", help="round to N significant digits")
-
-    command("quantities", "derive:quantities", "list what derive can compute")
-    listing = command("examples", "examples:examples", "list the built-in models, or print one")
-    listing.add_argument("name", nargs="?", help="print this example's model file")
-    listing.add_argument("--json", action="store_true", help="list names and sources as JSON")
+    for module in (options, oracle_options, check_options):
+        module.add_commands(command)
     return parser, dict(commands.choices)
-
-
-def _add_model(command: argparse.ArgumentParser) -> None:
-    command.add_argument("model", metavar="MODEL", help="a TOML or JSON file, or an example's name")
-    command.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="put a value for a symbol, or for the discount, before solving",
-    )
-    command.add_argument(
-        "--weighting",
-        metavar="NAME",
-        help="use stationary, visitation, discounted or uniform in place of the model's weighting",
-    )

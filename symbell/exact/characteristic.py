@@ -23,17 +23,20 @@ from symbell.exact.scalar import (
 from symbell.exact.tracking import record
 from symbell.progress import progress
 
-# Faddeev–LeVerrier takes n² sparse products, so elimination overtakes it.
-_MOST_STATES = 100
+# With symbols in P, the n² sparse products of Faddeev–LeVerrier pay only when the symbols are so
+# many that elimination's exact divisions cost more.
+_MOST_STATES = 30
+_FEWEST_SYMBOLS = 5
 
 
 def suits_characteristic(block: Matrix) -> bool:
-    """Rows with denominators of their own would all be multiplied by the others'."""
     symbolic = [x for x in entries(block) if isinstance(x, Ratio)]
     if not symbolic:
         return True
-    denominators = {str(x.den.primitive()[1]) for x in symbolic if not x.den.is_constant()}
-    return len(block) <= _MOST_STATES and len(denominators) <= 1
+    if len(block) > _MOST_STATES or len(ring_for(symbolic).generators) < _FEWEST_SYMBOLS:
+        return False
+    # Rows with denominators of their own would all be multiplied by the others'.
+    return all(x.den.is_constant() for x in symbolic)
 
 
 def solve_by_characteristic(block: Matrix, discount: Scalar, right: Vector) -> Vector:

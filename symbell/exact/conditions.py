@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from symbell.exact.ring import Poly, Ring
+from symbell.exact.ring import Poly, Ring, irreducibles
 from symbell.exact.scalar import Ratio, Scalar, length, ratio, symbols_of
 from symbell.exact.tracking import Divisor
 
@@ -32,7 +32,7 @@ def conditions(divisors: Iterable[Divisor]) -> list[Scalar]:
 def _factors(ring: Ring, poly: Poly) -> list[Poly]:
     if len(poly) > _FACTORED_TERMS or poly.total_degree() > _FACTORED_DEGREE:
         return [poly.primitive()[1]]
-    return [factor for factor, _ in poly.factor()[1] if not _is_positive(ring, factor)]
+    return [factor for factor, _ in irreducibles(poly) if not _is_positive(ring, factor)]
 
 
 def _is_positive(ring: Ring, poly: Poly) -> bool:

@@ -8,7 +8,7 @@ import sympy
 from flint import fmpq
 
 from symbell import limits
-from symbell.exact.ring import Poly, Ring, height, too_large
+from symbell.exact.ring import Poly, Ring, content, height, irreducibles, too_large
 from symbell.exact.scalar import Ratio, Scalar, length
 
 Factors = list[tuple[Poly, int]]
@@ -26,14 +26,14 @@ def factored(x: Ratio) -> tuple[fmpq, Factors, Factors]:
 def _factors(ring: Ring, poly: Poly) -> tuple[fmpq, Factors]:
     if poly.is_constant():
         return fmpq(poly.leading_coefficient()), []
+    number = content(poly) if poly.leading_coefficient() > 0 else -content(poly)
     short = len(poly) <= _SHORT_TERMS and poly.total_degree() <= _SHORT_TERMS
     if short and height(poly) <= _SHORT_BITS and not set(ring.used(poly)) <= set(ring.surds):
-        content, factors = poly.factor()
+        factors = irreducibles(poly)
         if sum(len(factor) for factor, _ in factors) <= len(poly) + 2 * len(factors):
             factors.sort(key=lambda pair: (len(pair[0]), pair[0].total_degree(), str(pair[0])))
-            return fmpq(content), [(factor, int(power)) for factor, power in factors]
-    content = poly.content() if poly.leading_coefficient() > 0 else -poly.content()
-    return fmpq(content), [(poly / content, 1)]
+            return fmpq(number), factors
+    return fmpq(number), [(poly / number, 1)]
 
 
 def monomials(poly: Poly) -> list[tuple[tuple[int, int], ...]]:

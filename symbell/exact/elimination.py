@@ -125,6 +125,6 @@ class _System:
                     terms.setdefault(j, []).append(times(x, determinant))
             scaled[column] = {k: self.dividers[step](add_up(t, ring)) for k, t in terms.items()}
         return {
-            column: {k: y for k, x in row.items() if (y := ratio(ring, x, determinant))}
+            column: {k: z for k, x in row.items() if (z := ratio(ring, x, determinant))}
             for column, row in scaled.items()
         }

@@ -11,7 +11,7 @@ from flint import fmpq, fmpz
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
 from symbell.exact.convert import to_sympy
-from symbell.exact.ring import Generator, Kind, Relation, terms_of
+from symbell.exact.ring import Generator, Kind, Relation, content, terms_of
 from symbell.exact.scalar import (
     ONE,
     ZERO,
@@ -101,12 +101,12 @@ def _relation(polynomial: Scalar, degree: int) -> Relation:
 
 def _root(x: Scalar, degree: int) -> Scalar:
     if not isinstance(x, Ratio):
-        return _integer_root(x.p * x.q ** (degree - 1), degree) / x.q
-    content = fmpq(x.num.content(), x.den.content())
-    x = x / content
+        return _integer_root(x.p * x.q ** (degree - 1), degree) / fmpq(x.q)
+    number = fmpq(content(x.num), content(x.den))
+    x = x / number
     expr = sympy.Pow(to_sympy(x), sympy.Rational(1, degree), evaluate=False)
     whole = isinstance(x, Ratio) and x.den.is_one()
-    return _root(content, degree) * opaque(expr, [x], _relation(x, degree) if whole else None)
+    return _root(number, degree) * opaque(expr, [x], _relation(x, degree) if whole else None)
 
 
 def _integer_root(n: fmpz, degree: int) -> Scalar:

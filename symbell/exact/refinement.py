@@ -8,6 +8,7 @@ substitution into the system proves the result. Floats only ever propose.
 from __future__ import annotations
 
 import math
+import random
 from typing import Any
 
 import numpy as np
@@ -76,10 +77,10 @@ class _Solver:
     def solve(self, right: Vector, count: int) -> Vector | None:
         """Stop at 1/16, 1/4 and all of the precision that the determinant could call for."""
         scaled, den = integers_over_one_denominator(
-            [x * scale for x, scale in zip(right, self.scales, strict=True)]
+            [x * fmpq(scale) for x, scale in zip(right, self.scales, strict=True)]
         )
         digits = _Digits(self, scaled)
-        most = 2 * int(self.determinant_bits + math.log2(self.norm)) + 128
+        most = 2 * int(self.determinant_bits + math.log2(self.norm)) + 256
         for bits in sorted({min(most, 512), most // 16, most // 4, most}):
             check_bytes(count * len(right) * (bits + digits.whole_bits) / 8)
             if not digits.extend(bits):
@@ -93,20 +94,24 @@ class _Solver:
     def _certified(self, digits: _Digits, right: list[fmpz]) -> tuple[list[fmpz], fmpz] | None:
         """Numerators and one denominator that satisfy the system exactly, if the digits suffice."""
         bits, slack = digits.bits, int(math.log2(self.norm)) + 16
-        denominator, numerators = fmpz(1), []
-        for i in range(len(right)):
-            approximation = digits.entry(i)
-            keep = min(bits, denominator.bit_length() + slack + 48)
-            product = (approximation >> (bits - keep)) * denominator
-            nearest = (product + (fmpz(1) << (keep - 1))) >> keep
-            if abs(product - (nearest << keep)) > denominator << slack:
-                # One entry's denominator may lack factors of the common one.
-                extra = _denominator(approximation * denominator, bits, denominator << slack)
-                denominator *= extra
-                if 2 * denominator.bit_length() + slack + 16 > bits:
+        approximations = list(map(digits.entry, range(len(right))))
+        # One entry's denominator may lack factors of the common one; a mixture's rarely does.
+        rng = random.Random(0)
+        mixture = sum([x * rng.randrange(1024) for x in approximations], fmpz(0))
+        denominator = _denominator(mixture, bits, fmpz(1024 * len(right)) << slack)
+        numerators: list[fmpz] = []
+        for x in approximations:
+            while True:
+                if 2 * denominator.bit_length() + slack + 48 > bits:
                     return None
-                numerators = [x * extra for x in numerators]
-                nearest = (approximation * denominator + (fmpz(1) << (bits - 1))) >> bits
+                keep = min(bits, denominator.bit_length() + slack + 48)
+                product = (x >> (bits - keep)) * denominator
+                nearest = (product + (fmpz(1) << (keep - 1))) >> keep
+                if abs(product - (nearest << keep)) <= denominator << slack:
+                    break
+                extra = _missing_factor(x * denominator, bits, denominator << slack)
+                denominator *= extra
+                numerators = [n * extra for n in numerators]
             numerators.append(nearest)
         for row, target in zip(self.rows, right, strict=True):
             if sum([a * numerators[j] for j, a in row]) != target * denominator:
@@ -133,7 +138,7 @@ class _Digits:
             self.bits += step
             brought = np.zeros_like(self.residual)
             if self.bits <= 0:
-                chunk = (abs(self.right) >> -self.bits) & ((1 << step) - 1)
+                chunk = np.right_shift(abs(self.right), -self.bits) & ((1 << step) - 1)
                 brought = np.where(self.right < 0, -chunk, chunk).astype(self.residual.dtype)
             target = self.residual.astype(float) * 2.0**step + brought.astype(float)
             guess = solver.factors.solve(target / solver.row_scales)
@@ -170,3 +175,12 @@ def _denominator(value: fmpz, bits: int, error: fmpz) -> fmpz:
     """The small q that brings q·value/2^bits near an integer, for a value known within `error`."""
     lattice = fmpz_mat([[error, value % (fmpz(1) << bits)], [0, fmpz(1) << bits]]).lll()
     return max(abs(lattice[0, 0]) // error, fmpz(1))
+
+
+def _missing_factor(value: fmpz, bits: int, error: fmpz) -> fmpz:
+    """Like `_denominator`, but at least 2, and quick in the usual case that it is small."""
+    dropped = max(bits - 256, error.bit_length())
+    factor = _denominator(value >> dropped, bits - dropped, fmpz(2))
+    if 3 * factor.bit_length() > bits - dropped:
+        factor = _denominator(value, bits, error)
+    return max(factor, fmpz(2))

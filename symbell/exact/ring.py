@@ -16,7 +16,7 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import sympy
-from flint import fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq_mpoly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symbell import limits
 from symbell.errors import TooLarge
@@ -150,6 +150,20 @@ def join(rings: Iterable[Ring]) -> Ring:
 
 def terms_of(poly: Poly) -> Terms:
     return {tuple(map(int, powers)): coefficient for powers, coefficient in poly.terms()}
+
+
+def content(poly: Poly) -> fmpz:
+    """The positive gcd of the coefficients."""
+    return abs(poly.primitive()[0])
+
+
+def irreducibles(poly: Poly) -> list[tuple[Poly, int]]:
+    """The primitive factors, with positive leading coefficients, and their powers."""
+    # fmpz_mpoly.factor overflows in python-flint 0.9 when it sorts factors with long coefficients.
+    return [
+        (poly.context().from_dict({m: c.p for m, c in factor.terms()}), int(power))
+        for factor, power in fmpq_mpoly(poly).factor()[1]
+    ]
 
 
 def height(poly: Poly) -> int:

@@ -6,8 +6,8 @@ two mix freely in arithmetic. Every division by a `Ratio` is recorded as a condi
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from typing import Any, TypeAlias, cast
 
 import sympy
 from flint import fmpq, fmpz
@@ -41,6 +41,8 @@ class Ratio:
         self.ring, self.num, self.den = ring, num, den
 
     def __add__(self, other: Scalar | int) -> Scalar:
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
         if not other:
             return self
         ring, a, b, c, d = self._beside(other)
@@ -53,6 +55,8 @@ class Ratio:
         return _coprime(ring, num / shared, times(b, d / shared))
 
     def __mul__(self, other: Scalar | int) -> Scalar:
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
         if not other:
             return ZERO
         ring, a, b, c, d = self._beside(other)
@@ -61,6 +65,9 @@ class Ratio:
 
     __radd__ = __add__
     __rmul__ = __mul__
+
+    def __pow__(self, exponent: int) -> Scalar:
+        return integer_power(self, exponent)
 
     def __neg__(self) -> Ratio:
         return Ratio(self.ring, -self.num, self.den)
@@ -106,6 +113,7 @@ class Ratio:
 
 
 Scalar: TypeAlias = fmpq | Ratio
+_OPERANDS = (Ratio, fmpq, int, fmpz)
 
 
 def _restore(generators: tuple[Generator, ...], num: Terms, den: Terms) -> Scalar:
@@ -201,8 +209,8 @@ def over_one_denominator(xs: Iterable[Scalar], ring: Ring) -> tuple[list[Poly], 
     return [num if den == common else times(num, common / den) for num, den in pairs], common
 
 
-def integers_over_one_denominator(xs: Sequence[fmpq]) -> tuple[list[fmpz], fmpz]:
-    common = fmpz(1)
+def integers_over_one_denominator(rationals: Iterable[Scalar]) -> tuple[list[fmpz], fmpz]:
+    xs, common = cast(list[fmpq], list(rationals)), fmpz(1)
     for x in xs:
         common = common.lcm(x.q)
     return [x.p * (common // x.q) for x in xs], common

@@ -42,7 +42,9 @@ def substitute(x: Scalar, bindings: Bindings) -> Scalar:
 def _evaluate(ring: Ring, poly: Poly, images: dict[int, Scalar]) -> Scalar:
     degrees = poly.degrees()
     check_bytes(len(poly) * sum(int(degrees[i]) * size(image) for i, image in images.items()))
-    numbers = {i: image for i, image in images.items() if isinstance(image, fmpq)}
+    numbers: dict[str | int, fmpq] = {
+        i: image for i, image in images.items() if isinstance(image, fmpq)
+    }
     rest = fmpq_mpoly(poly).subs(numbers)
     coefficients, den = integers_over_one_denominator(rest.coeffs())
     poly = ring.context.from_dict(dict(zip(rest.monoms(), coefficients, strict=True)))
@@ -58,7 +60,7 @@ def _evaluate(ring: Ring, poly: Poly, images: dict[int, Scalar]) -> Scalar:
                 powers[i, power] = integer_power(base, power)
             product *= powers[i, power]
         products.append(product)
-    return dot(map(fmpq, poly.coeffs()), products) / den
+    return dot(map(fmpq, poly.coeffs()), products) / fmpq(den)
 
 
 def linear_system(

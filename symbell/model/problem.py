@@ -203,7 +203,7 @@ class Problem:
         parts = {
             "discount": mdp.gamma,
             "terminal": list(mdp.terminal) or None,
-            "start": mdp.initial and {labels[s]: p for s, p in mdp.initial.items()},
+            "start": {labels[s]: p for s, p in (mdp.initial or {}).items()} or None,
             "weighting": self._by_state(self.weights)
             if type(self.weights) is list
             else self.weights,

@@ -25,7 +25,7 @@ brief = Style(shorten=True).write
 def as_list(value: Any) -> list[Any] | None:
     """The items of a list, an array or a SymPy matrix; None for anything else."""
     if getattr(value, "is_Matrix", False):
-        return list(value) if 1 in value.shape else value.tolist()  # type: ignore[no-any-return]
+        return list(value) if 1 in value.shape else value.tolist()
     if hasattr(value, "toarray"):
         value = value.toarray()
     if hasattr(value, "__array__"):

@@ -119,7 +119,7 @@ class Table(_Conditional, Mapping[Label, Any]):
         return label in self.result.data
 
     def __iter__(self) -> Iterator[Label]:
-        return iter(self.result.data)
+        yield from self.result.data
 
     def __len__(self) -> int:
         return len(self.result.data)

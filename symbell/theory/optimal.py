@@ -44,7 +44,7 @@ def chain_under(mdp: MDP, policy: Sequence[int]) -> Chain:
 
 def terminating_policy(mdp: MDP, allowed: Sequence[Sequence[int]]) -> list[int]:
     """Among the allowed rows, one for each state that brings an end nearer, if any does."""
-    policy = {}
+    policy: dict[int, int] = {}
     entering: list[list[tuple[int, int]]] = [[] for _ in allowed]
     for s, rows in enumerate(allowed):
         for i in rows:
