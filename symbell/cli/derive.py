@@ -86,6 +86,8 @@ def _one_screen(results: dict[str, Result], skipped: dict[str, str], style: Styl
     lines = []
     for name, result in results.items():
         first, *rest = one_line(result, style, 96 - width)
+        twin = next(other for other in results if results[other].data == result.data)
+        first = f"the same as {twin}" if twin != name and "…" in first else first
         lines += [f"{name:{width}}  {first}", *(" " * (width + 2) + line for line in rest)]
     lines += [f"{name:{width}}  not shown: {why.split('. ')[0]}." for name, why in skipped.items()]
     return ["\n".join(lines), "Name a quantity to see it whole; `symbell quantities` lists them."]

@@ -7,6 +7,7 @@ q_k = P q_{k−1} + c_k r. The discount takes no part until the last sum.
 from __future__ import annotations
 
 from symbell import limits
+from symbell.exact import graphs
 from symbell.exact.enclosure import is_zero
 from symbell.exact.matrices import Matrix, Vector, entries, to_flint
 from symbell.exact.ring import Poly, Ring, check_bytes, height, times, too_large
@@ -23,20 +24,20 @@ from symbell.exact.scalar import (
 from symbell.exact.tracking import record
 from symbell.progress import progress
 
-# With symbols in P, the n² sparse products of Faddeev–LeVerrier pay only when the symbols are so
-# many that elimination's exact divisions cost more.
-_MOST_STATES = 30
-_FEWEST_SYMBOLS = 5
+_MOST_STATES = 100
 
 
 def suits_characteristic(block: Matrix) -> bool:
+    """With symbols in P this takes n² sparse products. They pay where elimination would fill the
+    matrix with polynomials in several symbols, whose exact divisions are slow.
+    """
     symbolic = [x for x in entries(block) if isinstance(x, Ratio)]
     if not symbolic:
         return True
-    if len(block) > _MOST_STATES or len(ring_for(symbolic).generators) < _FEWEST_SYMBOLS:
-        return False
     # Rows with denominators of their own would all be multiplied by the others'.
-    return all(x.den.is_constant() for x in symbolic)
+    if len(block) > _MOST_STATES or not all(x.den.is_constant() for x in symbolic):
+        return False
+    return len(ring_for(symbolic).generators) > 1 and 5 * graphs.width(block) >= len(block)
 
 
 def solve_by_characteristic(block: Matrix, discount: Scalar, right: Vector) -> Vector:

@@ -116,6 +116,9 @@ class _System:
         scaled: dict[int, PolyRow] = {}
         for step in progress(range(len(self.finished), 0, -1), "substituting"):
             column, row = self.finished[step - 1]
+            if not scaled:  # the last pivot is the determinant itself
+                scaled[column] = row
+                continue
             terms: dict[int, list[Poly]] = {}
             for j, x in row.items():
                 if j in scaled:

@@ -8,7 +8,7 @@ from symbell import limits
 from symbell.errors import TooLarge
 from symbell.exact.functions import power
 from symbell.exact.ring import height
-from symbell.exact.scalar import Ratio, Scalar, length
+from symbell.exact.scalar import Ratio, Scalar, length, total
 
 _BITS = math.ceil(limits.ENTRY_DIGITS * math.log2(10))
 
@@ -39,13 +39,15 @@ def entry_product(x: Scalar, y: Scalar) -> Scalar:
     return checked(x * y)
 
 
+def entry_sum(terms: list[Scalar]) -> Scalar:
+    """Fractions are added one at a time, since each may double the length."""
+    fractions = [x for x in terms if isinstance(x, Ratio) and not x.den.is_constant()]
+    result = total(x for x in terms if not isinstance(x, Ratio) or x.den.is_constant())
+    for x in fractions:
+        _check(length(x) * length(result) // 200, 0, 0)
+        result = checked(result + x)
+    return checked(result)
+
+
 def entry_power(base: Scalar, exponent: Scalar) -> Scalar:
-    if not isinstance(exponent, Ratio) and 1 < abs(exponent) <= limits.EXPONENT:
-        count, (degree, bits) = int(abs(exponent).floor()), _measure(base)
-        terms = 1
-        if isinstance(base, Ratio) and not base.ring.relations:
-            longest = max(len(base.num), len(base.den))
-            dense = (count * degree + 1) ** len(base.generators())
-            terms = min(math.comb(longest + count - 1, count), dense)
-        _check(terms, count * degree, count * (bits - 1))
-    return checked(power(base, exponent))
+    return checked(power(base, exponent, entry_product))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -15,6 +16,7 @@ from symbell.exact.ring import Generator, Kind, Relation, content, terms_of
 from symbell.exact.scalar import (
     ONE,
     ZERO,
+    Multiply,
     Ratio,
     Scalar,
     atom,
@@ -43,10 +45,10 @@ def opaque(expr: sympy.Expr, inner: Sequence[Scalar], relation: Relation | None 
     return atom(Generator(expr, Kind.OPAQUE, depth, relation))
 
 
-def power(base: Scalar, exponent: Scalar) -> Scalar:
+def power(base: Scalar, exponent: Scalar, multiply: Multiply = operator.mul) -> Scalar:
     _check_exponent(exponent)
     if not isinstance(exponent, Ratio) and exponent.q == 1:
-        return integer_power(base, int(exponent.p))
+        return integer_power(base, int(exponent.p), multiply)
     if not symbols_of([base]) and sign(base) == -1:
         raise InvalidInput("A root or a fractional power of a negative number is not real.")
     if base == ONE:
@@ -57,7 +59,7 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
         return ZERO
     if isinstance(exponent, Ratio) or exponent.q > _SMALL:
         return opaque(sympy.Pow(to_sympy(base), to_sympy(exponent)), [base, exponent])
-    return integer_power(_root(base, int(exponent.q)), int(exponent.p))
+    return integer_power(_root(base, int(exponent.q)), int(exponent.p), multiply)
 
 
 def exp(x: Scalar) -> Scalar:

@@ -58,3 +58,18 @@ def components(graph: Graph) -> list[list[int]]:
                         members.append(successor)
             result.append(sorted(members))
     return result
+
+
+def width(graph: Graph) -> int:
+    """The most neighbours that a node has when nodes are eliminated, fewest neighbours first."""
+    neighbours = dict(enumerate(map(set, graph)))
+    for node, predecessors in enumerate(reverse(graph)):
+        neighbours[node] = neighbours[node].union(predecessors) - {node}
+    widest = 0
+    while neighbours:
+        node = min(neighbours, key=lambda candidate: len(neighbours[candidate]))
+        around = neighbours.pop(node)
+        widest = max(widest, len(around))
+        for other in around:
+            neighbours[other] = (neighbours[other] | around) - {other, node}
+    return widest

@@ -16,9 +16,9 @@ from flint import fmpq
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
 from symbell.exact import functions
-from symbell.exact.entries import checked, entry_power, entry_product
+from symbell.exact.entries import checked, entry_power, entry_product, entry_sum
 from symbell.exact.floats import read_decimal
-from symbell.exact.scalar import ONE, Scalar, total
+from symbell.exact.scalar import ONE, Scalar
 
 if TYPE_CHECKING:
     import lark
@@ -78,7 +78,7 @@ class _Arithmetic:
     """What each rule of the grammar computes. The parser calls these without recursion."""
 
     def total(self, terms: list[Scalar]) -> Scalar:
-        return checked(total(terms))
+        return entry_sum(terms)
 
     def same(self, operand: list[Scalar]) -> Scalar:
         return operand[0]

@@ -17,10 +17,10 @@ from symbell.errors import InvalidInput, TooLarge
 from symbell.exact import functions
 from symbell.exact.convert import to_sympy
 from symbell.exact.enclosure import is_leaf
-from symbell.exact.entries import checked, entry_power, entry_product
+from symbell.exact.entries import checked, entry_power, entry_product, entry_sum
 from symbell.exact.floats import DOUBLE_EPSILON, read_decimal, read_float
 from symbell.exact.parse import parse
-from symbell.exact.scalar import ONE, Ratio, Scalar, total
+from symbell.exact.scalar import ONE, Ratio, Scalar
 from symbell.exact.tracking import tracking
 
 Bindings = Mapping[sympy.Expr, Scalar]
@@ -122,7 +122,7 @@ def from_sympy(expr: sympy.Expr, bindings: Bindings, depth: int = 0) -> Scalar:
         raise InvalidInput(f"{name} is not supported. Use numbers, symbols and real functions.")
     arguments = [from_sympy(argument, bindings, depth + 1) for argument in expr.args]
     if expr.is_Add:
-        return checked(total(arguments))
+        return entry_sum(arguments)
     if expr.is_Mul:
         return reduce(entry_product, arguments)
     if expr.is_Pow:

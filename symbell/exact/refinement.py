@@ -51,6 +51,7 @@ class _Solver:
             list(zip(r, nums, strict=True)) for r, (nums, _) in zip(system, cleared, strict=True)
         ]
         self.scales = [scale for _, scale in cleared]
+        check_bytes(n * sum(scale.bit_length() for scale in self.scales) / 4)
         self.indices = np.array([j for row in system for j in row])
         self.starts = np.cumsum([0] + [len(row) for row in system])
         numbers = [int(x) for nums, _ in cleared for x in nums]

@@ -23,7 +23,7 @@ def resolve(transition: Matrix, discount: Scalar, reward: Vector) -> Vector:
     if not discount:
         return list(reward)
     values: Vector = [ZERO] * len(reward)
-    held = 0
+    held, unsolved = 0, len(reward)
     for members in progress(graphs.components(transition), "solving"):
         place = {s: i for i, s in enumerate(members)}
         block, right = [], []
@@ -35,8 +35,10 @@ def resolve(transition: Matrix, discount: Scalar, reward: Vector) -> Vector:
             right.append(reward[s] + discount * later)
         for s, x in zip(members, _resolve_block(block, discount, right), strict=True):
             values[s] = x
-        held += len(members) * size(values[members[0]])
-        check_bytes(held)
+        # Entries rarely shrink upstream, so the states to come are counted at this size too.
+        latest, unsolved = size(values[members[0]]), unsolved - len(members)
+        held += len(members) * latest
+        check_bytes(held + unsolved * latest)
     return values
 
 

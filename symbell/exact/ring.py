@@ -200,3 +200,12 @@ def times(a: Poly, b: Poly) -> Poly:
             raise too_large(f"it needs a product of {len(a):,} terms by {len(b):,}")
         check_bytes(terms * (8 + a.context().nvars() + (height(a) + height(b)) // 8))
     return a * b
+
+
+def common_factor(a: Poly, b: Poly) -> Poly:
+    """The gcd, refused beforehand if dividing by it could explode, as (x⁹⁹⁹ − 1)/(x − 1) does."""
+    if len(a) > 1 and len(b) > 1 and a.total_degree() + b.total_degree() > 30:
+        spans = [int(max(pair)) for pair in zip(a.degrees(), b.degrees(), strict=True) if all(pair)]
+        if math.prod(span for span in spans if span > 6) > limits.PRODUCT_TERMS:
+            raise too_large("it has high powers of too many symbols to cancel")
+    return a.gcd(b)

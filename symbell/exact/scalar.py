@@ -6,7 +6,8 @@ two mix freely in arithmetic. Every division by a `Ratio` is recorded as a condi
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, cast
 
 import sympy
@@ -19,6 +20,7 @@ from symbell.exact.ring import (
     Ring,
     Terms,
     check_bytes,
+    common_factor,
     footprint,
     join,
     ring_of,
@@ -48,10 +50,10 @@ class Ratio:
         ring, a, b, c, d = self._beside(other)
         if b == d:
             return ratio(ring, a + c, b)
-        shared = b.gcd(d)
+        shared = common_factor(b, d)
         b = b / shared
         num = times(a, d / shared) + times(c, b)
-        shared = num.gcd(shared)
+        shared = common_factor(num, shared)
         return _coprime(ring, num / shared, times(b, d / shared))
 
     def __mul__(self, other: Scalar | int) -> Scalar:
@@ -60,7 +62,9 @@ class Ratio:
         if not other:
             return ZERO
         ring, a, b, c, d = self._beside(other)
-        left, right = a.gcd(d), c.gcd(b)
+        if other is self or (b.is_one() and d.is_one()):
+            return _coprime(ring, times(a, c), times(b, d))
+        left, right = common_factor(a, d), common_factor(c, b)
         return _coprime(ring, times(a / left, c / right), times(b / right, d / left))
 
     __radd__ = __add__
@@ -113,6 +117,7 @@ class Ratio:
 
 
 Scalar: TypeAlias = fmpq | Ratio
+Multiply: TypeAlias = Callable[[Scalar, Scalar], Scalar]
 _OPERANDS = (Ratio, fmpq, int, fmpz)
 
 
@@ -141,7 +146,7 @@ def ratio(ring: Ring, num: Poly, den: Poly) -> Scalar:
             cofactor, den = ring.conjugates(den)
             num = ring.reduce(times(num, cofactor))
     if not den.is_one():
-        shared = num.gcd(den)
+        shared = common_factor(num, den)
         if not shared.is_one():
             num, den = num / shared, den / shared
     return _signed(ring, num, den)
@@ -203,7 +208,7 @@ def over_one_denominator(xs: Iterable[Scalar], ring: Ring) -> tuple[list[Poly], 
     common = ring.one
     for _, den in pairs:
         if den != common and not den.is_one():
-            common = times(common, den / common.gcd(den))
+            common = times(common, den / common_factor(common, den))
     if len(common) > 1000:
         check_bytes(len(pairs) * footprint(common))
     return [num if den == common else times(num, common / den) for num, den in pairs], common
@@ -252,13 +257,14 @@ def dot(xs: Iterable[Scalar], ys: Iterable[Scalar]) -> Scalar:
     return ratio(ring, add_up(products, ring), times(left_den, right_den))
 
 
-def integer_power(x: Scalar, exponent: int) -> Scalar:
+def integer_power(x: Scalar, exponent: int, multiply: Multiply = operator.mul) -> Scalar:
     check_bytes(8 * abs(exponent) * size(x))
     if exponent < 0:
-        return ONE / integer_power(x, -exponent)
+        return ONE / integer_power(x, -exponent, multiply)
     if not isinstance(x, Ratio):
         return x**exponent
     result: Scalar = ONE
     for bit in f"{exponent:b}":
-        result = result * result * (x if bit == "1" else ONE)
+        result = multiply(result, result)
+        result = multiply(result, x) if bit == "1" else result
     return result

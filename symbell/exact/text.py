@@ -5,12 +5,14 @@ SymPy's printers would first need the whole expression built, and refuse long in
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import mpmath
 import sympy
 from flint import fmpq, fmpz
+from sympy.printing.str import StrPrinter
 
 from symbell.exact.convert import Factors, factored, monomial_expr, monomials
 from symbell.exact.ring import Kind, Poly, Ring
@@ -73,7 +75,9 @@ class Style:
     def _ratio(self, x: Ratio) -> str:
         ring = x.ring
         number, above, below = factored(x)
-        if number < 0 and (_turn_one(below) or _turn_one(above)):
+        while _turn_one(below, constant_only=True):
+            number = -number
+        if number < 0 and _turn_one(above, constant_only=False):
             number = -number
         if len(above) == 1 and above[0][1] == 1 and not below:
             if self.digits is not None:
@@ -105,11 +109,10 @@ class Style:
         return fmpq(1, largest) if largest >= fmpz(10) ** (self.digits or 0) else ONE
 
     def _factors(self, ring: Ring, factors: Factors, scales: list[fmpq], alone: bool) -> list[str]:
-        texts = []
+        lone = [poly**power for poly, power in factors if len(poly) == 1 and self.digits is None]
+        texts = _powers(ring, monomials(math.prod(lone, start=ring.one))[0], self.latex)
         for (poly, power), scale in zip(factors, scales, strict=True):
             if len(poly) == 1 and self.digits is None:
-                text = _monomial(ring, monomials(poly**power)[0], self.latex)
-                texts.append(text if len(ring.used(poly)) == 1 else self._bracketed(text))
                 continue
             text = self._sum(ring, poly, scale)
             if not text.isidentifier() and not (alone and len(factors) == 1 and power == 1):
@@ -125,7 +128,7 @@ class Style:
             shown = range(_SHOWN_TERMS)
             poly = ring.context.from_dict({poly.monomial(i): poly.coefficient(i) for i in shown})
         terms = self._terms(ring, poly, scale)
-        if terms[0][0] and not terms[-1][0] and not cut:
+        if terms[0][0] and not terms[-1][0] and count <= _SHOWN_TERMS:
             terms.reverse()
         text = "".join((" - " if negative else " + ") + term for negative, term in terms)
         if cut:
@@ -144,21 +147,17 @@ class Style:
                 for monomial, c in _numeric_coefficients(ring, list(pairs)).items()
             ]
         return [
-            (
-                negative,
-                self._product(
-                    [number] * (number != "1")
-                    + ([_monomial(ring, monomial, self.latex)] if monomial else [])
-                ),
-            )
-            for negative, number, monomial in signed
+            (negative, self._product([number] * (number != "1") + _powers(ring, term, self.latex)))
+            for negative, number, term in signed
         ]
 
 
-def _turn_one(factors: Factors) -> bool:
-    """Write γ − 1 as 1 − γ, if that can absorb a minus sign."""
+def _turn_one(factors: Factors, *, constant_only: bool) -> bool:
+    """Write one factor such as γ − 1 as 1 − γ, which changes the sign of the product."""
     for i, (poly, power) in enumerate(factors):
-        if power % 2 and poly.coefficient(len(poly) - 1) < 0:
+        last = len(poly) - 1
+        eligible = not (constant_only and any(poly.monomial(last))) and last < _SHOWN_TERMS
+        if power % 2 and eligible and poly.coefficient(last) < 0:
             factors[i] = -poly, power
             return True
     return False
@@ -180,13 +179,19 @@ def _numeric_coefficients(ring: Ring, terms: list[tuple[Monomial, fmpz]]) -> dic
 @lru_cache(maxsize=4096)
 def _power(ring: Ring, monomial: Monomial, latex: bool) -> str:
     expr = monomial_expr(ring, monomial)
-    text = str(sympy.latex(expr) if latex else expr)
+    text: str = sympy.latex(expr) if latex else _Printer().doprint(expr)
     compound = expr.is_Add or (expr.is_Mul and len(monomial) == 1) or text.startswith("1/")
     return text if not compound else rf"\left({text}\right)" if latex else f"({text})"
 
 
-def _monomial(ring: Ring, monomial: Monomial, latex: bool) -> str:
+def _powers(ring: Ring, monomial: Monomial, latex: bool) -> list[str]:
     """Surds come first and as one root; then the other generators."""
     surds = tuple(pair for pair in monomial if ring.generators[pair[0]].kind is Kind.SURD)
     groups = [surds] * bool(surds) + [(pair,) for pair in monomial if pair not in surds]
-    return (" " if latex else "*").join([_power(ring, group, latex) for group in groups])
+    return [_power(ring, group, latex) for group in groups]
+
+
+class _Printer(StrPrinter):  # type: ignore[misc]
+    def _print_Exp1(self, _: sympy.Expr) -> str:
+        """E would read back as a symbol."""
+        return "exp(1)"

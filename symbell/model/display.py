@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any, TypeVar
 
-from symbell.exact.scalar import Scalar
+from symbell.exact.scalar import Scalar, symbols_of
 from symbell.exact.text import Style
 from symbell.model import labels
-from symbell.model.shapes import Action, Actions, Distribution, Result, SolutionSet
+from symbell.model.shapes import Action, Actions, Distribution, Result, SolutionSet, scalars_in
 
 T = TypeVar("T")
 
@@ -33,13 +35,20 @@ def render(result: Result, style: Style, most_rows: int = _MOST_ROWS) -> str:
     if not style.latex:
         lines = [*layout.lines(layout.grid(result.data)), *footer]
         return "\n".join([result.title, *(f"  {x}" for x in lines)] if result.title else lines)
-    lines = [layout.words(result.title)] * bool(result.title) + [layout.array(result.data), *footer]
+    lines = [layout.words(result.title.partition(":")[0])] * bool(result.title) + [
+        layout.array(result.data),
+        *footer,
+    ]
     return "\\begin{array}{l}\n" + " \\\\[4pt]\n".join(lines) + "\n\\end{array}"
 
 
 def one_line(result: Result, style: Style, width: int) -> list[str]:
     """As much of a result as fits in a line, then a line for its conditions and each note."""
-    layout, data = _Layout(style, _MOST_ROWS), result.data
+    data = result.data
+    numbers = list(islice(scalars_in(data), 30))
+    rough = style.digits is None and not symbols_of(numbers)
+    rough = rough and any(len(style.write(x)) > 16 for x in numbers)
+    layout = _Layout(replace(style, digits=6) if rough else style, _MOST_ROWS)
     if isinstance(data, dict):
         text = ", ".join(f"{layout.label(s)}: {layout.cell(data[s])}" for s in list(data)[:30])
     elif isinstance(data, SolutionSet):
@@ -48,7 +57,7 @@ def one_line(result: Result, style: Style, width: int) -> list[str]:
         text = f"for any {free}: " * bool(free) + text
     else:
         text = layout.cell(data)
-    return [_clipped(line, width) for line in [text, *layout.footer(result)]]
+    return [_clipped(line, width) for line in ["≈ " * rough + text, *layout.footer(result)]]
 
 
 def _clipped(line: str, width: int) -> str:

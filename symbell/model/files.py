@@ -94,7 +94,9 @@ def _syntax_message(text: str, complaint: str) -> str:
     line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
     excerpt = line[max(0, column - 60) : column + 40]
     bare = re.sub(r"\"[^\"]*\"|'[^']*'", '""', line[max(0, column - 200) : column + 200])
-    if text.lstrip().startswith("{") and "(at line" in complaint:
+    if line.lstrip().startswith("```"):
+        remedy = "Remove the lines of backticks, which belong to Markdown."
+    elif text.lstrip().startswith("{") and "(at line" in complaint:
         remedy = "If this is JSON, end the file's name in .json."
     elif re.search(r"[=:]\s*[-+]?[0-9]+,[0-9]", bare):
         remedy = "A decimal comma is not understood. Write a point, as in 0.5."

@@ -64,9 +64,16 @@ def mapped(data: Any, function: Callable[[Scalar], Scalar]) -> Any:
 
 
 def scalars_in(data: Any) -> Iterator[Scalar]:
-    found: list[Scalar] = []
-    mapped(data, lambda x: found.append(x) or x)  # type: ignore[func-returns-value]
-    return iter(found)
+    match data:
+        case dict() | list():
+            for x in data.values() if isinstance(data, dict) else data:
+                yield from scalars_in(x)
+        case Distribution(table):
+            yield from [*table, *table.values()]
+        case SolutionSet(vector):
+            yield from vector or ()
+        case _ if isinstance(data, Scalar):
+            yield data
 
 
 @dataclass(frozen=True)

@@ -150,6 +150,8 @@ class Solution(_Conditional, tuple[sympy.Expr, ...]):
     """
 
     def __new__(cls, result: Result) -> Self:
+        if not isinstance(result, Result):  # SymPy rebuilds a tuple as type(old)(new items)
+            return tuple(result)
         self = super().__new__(cls, map(to_sympy, result.data.vector or ()))
         self.result = result
         return self

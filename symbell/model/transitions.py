@@ -74,7 +74,7 @@ class _Names:
     def __call__(self, given: Any, place: str) -> Label:
         if type(given) in (str, int) and given in self.seen:
             return self.seen[given]
-        label = plain_label(given)
+        label = given.strip() if self.reader.source and type(given) is str else plain_label(given)
         inside = label if isinstance(label, tuple) else (label,)
         if label is None or any(isinstance(x, FloatLiteral) or not _hashable(x) for x in inside):
             self.reader.fault(place, f"{quoted(given)} is not a name. Use text or a whole number.")

@@ -38,7 +38,15 @@ def msve(problem: Problem, theta: Vector) -> Scalar:
     >>> msve(examples.load("baird"), [1, 1, 1, 1, 1, 1, 10, 1])
     198/7
     """
-    return _mean_square(state_weights(problem), value_errors(problem, theta))
+    # Expanded, so that θ never meets the square of V^π's long denominator state by state.
+    weights, values, guesses = (
+        state_weights(problem),
+        true_values(problem),
+        estimates(problem, theta),
+    )
+    fixed = _mean_square(weights, values)
+    cross = dot([d * x for d, x in zip(weights, guesses, strict=True)], values)
+    return _mean_square(weights, guesses) - 2 * cross + fixed
 
 
 @quantity("‖T^π V_θ − V_θ‖²_D")

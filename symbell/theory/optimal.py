@@ -81,8 +81,8 @@ def _optimum(problem: Problem) -> tuple[Vector, Vector]:
     mdp = problem.mdp
     if mdp.has_choice and (unknowns := sorted(map(str, symbols_of(mdp.dynamics())))):
         raise Undecided(
-            f"Which action is best may depend on {listed(unknowns)}. "
-            "Give numbers with problem.subs, or with --set on the command line."
+            "The best action depends on the symbols. "
+            f"Give numbers to {listed(unknowns)} with problem.subs or --set."
         )
     policy, rows = _first_policy(mdp), rows_of(mdp)
     while True:

@@ -1,0 +1,89 @@
+"""Tables and solutions: what they hold and how they show it."""
+
+import pytest
+import sympy
+from sympy import Rational
+
+import symbell as sb
+from symbell.exact.reading import read
+from symbell.exact.text import Style
+from tests.benchmarks.workloads import GAMMA, random_process
+
+gamma, p, theta1 = sympy.symbols("gamma p theta1")
+
+
+def test_results_work_with_sympy():
+    problem = sb.examples.load("be_three_states")
+    solution, loss = sb.msbe_minimizer(problem), sb.msbe(problem)
+    assert list(solution.limit(gamma, 1)) == [Rational(-1, 3), Rational(1, 6)]
+    assert sympy.lambdify(gamma, solution)(0.5) == pytest.approx((-2 / 7, 1 / 7))
+    assert sympy.Matrix(solution).shape == (2, 1)
+    assert sympy.cancel(loss.diff(theta1).subs(zip(problem.theta, solution, strict=True))) == 0
+    assert list(sb.msbe_gradient(problem, solution)) == [0, 0]
+
+
+def test_a_limit_is_not_a_substitution():
+    problem = sb.examples.load("be_three_states")
+    with pytest.raises(sb.InvalidInput, match="gamma - 1 ≠ 0"):
+        sb.msbe_minimizer(problem).subs(gamma=1)
+    assert gamma - 1 in sb.conditions(problem, sb.msbe, sb.msbe_minimizer(problem))
+
+
+def test_a_free_weight_can_be_chosen():
+    solution = sb.td_fixed_point(sb.examples.load("baird")).subs(theta8=-2)
+    assert (solution, solution.free) == ((1, 1, 1, 1, 1, 1, 4, -2), ())
+
+
+def test_a_table_shows_labels_conditions_and_the_policy():
+    assert repr(sb.value(sb.examples.load("short_corridor"))).splitlines() == [
+        "value: V^π, the expected discounted return",
+        "  s1  2*(p - 2)/(p*(1 - p))",
+        "  s2  (p - 3)/(p*(1 - p))",
+        "  s3  -3/p",
+        "  where p ≠ 0, p - 1 ≠ 0",
+        "  policy: target (right p, left 1 - p in every state)",
+    ]
+
+
+def test_names_stay_text():
+    table = sb.value(
+        sb.MDP([("$a_1\\b{%\x1b[2J<i>", None, "end", 1, 1)], discount=1, terminal=["end"])
+    )
+    assert "\x1b" not in repr(table)
+    assert r"\$\text{a}\_\text{1}\backslash \text{b}\{\%" in table._repr_latex_()
+    assert "<i>" not in table._repr_latex_()
+
+
+def test_huge_results_are_shortened_for_display_only():
+    table = sb.value(random_process(0, 70, GAMMA).mdp())
+    assert len(repr(table)) < 50_000 > len(table._repr_latex_())
+    assert "terms]" in repr(table)
+    assert "more" in repr(table)
+    assert sympy.degree(sympy.denom(table[0]), GAMMA) > 50
+
+
+def test_integers_past_pythons_printing_limit():
+    table = sb.value(sb.MDP([(0, None, 0, 1, "1e6000")], discount="1/4"))
+    assert "[6001 digits]/3 ≈ 1.33333333333e+6000" in repr(table)
+    assert table[0] == Rational(4 * 10**6000, 3)
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "latex"),
+    [
+        ("-1/(gamma - 1)", "1/(1 - gamma)", r"\frac{1}{1 - \gamma}"),
+        ("(p^2 - 2*p + 1)/4", "(p - 1)**2/4", r"\frac{\left(p - 1\right)^{2}}{4}"),
+        ("sqrt(2)*sqrt(3)*theta1^2", "sqrt(6)*theta1**2", r"\sqrt{6} \theta_{1}^{2}"),
+        ("-3/7", "-3/7", r"-\frac{3}{7}"),
+        ("1/(2*p*q)", "1/(2*p*q)", r"\frac{1}{2 p q}"),
+    ],
+)
+def test_short_results_are_factored(entry, text, latex):
+    x = read(entry).value
+    assert (Style().write(x), Style(latex=True).write(x)) == (text, latex)
+
+
+def test_digits_survive_cancellation():
+    expected = sympy.N((sympy.sqrt(2) - 1) ** 300, 60)
+    found = sympy.Float(Style(digits=50).write(read("(sqrt(2) - 1)^300").value), 60)
+    assert abs(found / expected - 1) < 1e-49
