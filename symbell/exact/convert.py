@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import sympy
 from flint import fmpq
 
 from symbell import limits
+from symbell.exact import assembly
 from symbell.exact.ring import Poly, Ring, content, height, irreducibles, too_large
 from symbell.exact.scalar import Ratio, Scalar, length
 
@@ -23,13 +25,30 @@ def factored(x: Ratio) -> tuple[fmpq, Factors, Factors]:
     return top / bottom, above, below
 
 
+@dataclass(frozen=True)
+class _Keyed:
+    """A polynomial that can be hashed."""
+
+    ring: Ring
+    text: str
+    poly: Poly = field(compare=False)
+
+
+@lru_cache(maxsize=16)
+def _irreducibles(keyed: _Keyed) -> Factors:
+    """Remembered because the entries of a table share their denominator."""
+    return irreducibles(keyed.poly)
+
+
 def _factors(ring: Ring, poly: Poly) -> tuple[fmpq, Factors]:
     if poly.is_constant():
         return fmpq(poly.leading_coefficient()), []
     number = content(poly) if poly.leading_coefficient() > 0 else -content(poly)
     short = len(poly) <= _SHORT_TERMS and poly.total_degree() <= _SHORT_TERMS
+    if poly.total_degree() == 1:
+        return fmpq(number), [(poly / number, 1)]
     if short and height(poly) <= _SHORT_BITS and not set(ring.used(poly)) <= set(ring.surds):
-        factors = irreducibles(poly)
+        factors = list(_irreducibles(_Keyed(ring, str(poly), poly)))
         if sum(len(factor) for factor, _ in factors) <= len(poly) + 2 * len(factors):
             factors.sort(key=lambda pair: (len(pair[0]), pair[0].total_degree(), str(pair[0])))
             return fmpq(number), factors
@@ -57,16 +76,19 @@ def _poly_expr(ring: Ring, poly: Poly) -> sympy.Expr:
 
 def to_sympy(x: Scalar) -> sympy.Expr:
     if not isinstance(x, Ratio):
-        return (
-            sympy.Rational.from_coprime_ints(int(x.p), int(x.q))
-            if x.q != 1
-            else sympy.Integer(int(x.p))
-        )
+        return assembly.rational(x)
     if length(x) > limits.SYMPY_TERMS:
         raise too_large(f"{length(x):,} terms are more than SymPy can hold usefully")
-    number, above, below = factored(x)
-    return sympy.Mul(
-        to_sympy(number),
-        *[_poly_expr(x.ring, poly) ** power for poly, power in above],
-        *[_poly_expr(x.ring, poly) ** -power for poly, power in below],
+    ring, (number, above, below) = x.ring, factored(x)
+    factors = [*above, *[(poly, -power) for poly, power in below]]
+    if not ring.plain:
+        powers = [_poly_expr(ring, poly) ** power for poly, power in factors]
+        return sympy.Mul(assembly.rational(number), *powers)
+    if len(factors) == 1 and factors[0][1] == 1:
+        return assembly.polynomial(ring, str(factors[0][0]), (int(number.p), int(number.q)))
+    bases = [(assembly.polynomial(ring, str(poly)), power) for poly, power in factors]
+    if any(base.is_Mul or base.is_Pow for base, _ in bases):
+        return sympy.Mul(assembly.rational(number), *[base**power for base, power in bases])
+    return assembly.product(
+        number, [base if n == 1 else sympy.Pow(base, n, evaluate=False) for base, n in bases]
     )

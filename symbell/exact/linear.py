@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from flint import fmpq
-
 from symbell.exact.elimination import eliminate
-from symbell.exact.matrices import Matrix, Row, Vector, entries, sparse, to_flint
-from symbell.exact.ring import Ring
+from symbell.exact.matrices import Matrix, Row, Vector, entries, product, sparse, to_flint, width_of
 from symbell.exact.scalar import (
     ONE,
     ZERO,
-    Scalar,
     all_rational,
     dot,
-    integers_over_one_denominator,
-    over_one_denominator,
-    ratio,
-    ring_for,
+    is_zero,
+    require_nonzero,
 )
 
 
@@ -52,13 +46,14 @@ def solve(matrix: Matrix, right: Matrix, *, regular: bool = False) -> Solutions 
     matrix is invertible, which frees the order of elimination.
     """
     n = len(matrix)
-    if all_rational(entries(matrix)) and not all_rational(entries(right)):
-        return _solve_by_monomials(matrix, right)
     rows = [a | {n + j: x for j, x in b.items()} for a, b in zip(matrix, right, strict=True)]
-    if all_rational(entries(matrix)):
-        reduced = _reduce_rational(rows, n)
-    else:
+    if not all_rational(entries(matrix)):
         reduced = eliminate(rows, n, in_order=not regular)
+    elif all_rational(entries(right)):
+        reduced = _echelon(rows)
+        reduced = None if any(pivot >= n for pivot in reduced) else reduced
+    else:
+        reduced = _reduce_beside_symbols(matrix, right)
     if reduced is None:
         return None
     particular = [{j - n: x for j, x in reduced.get(i, {}).items() if j >= n} for i in range(n)]
@@ -74,54 +69,24 @@ def solve_vector(matrix: Matrix, right: Vector, *, regular: bool = False) -> Sol
     return solve(matrix, [sparse([x]) for x in right], regular=regular)
 
 
-def _reduce_rational(rows: Matrix, n: int) -> dict[int, Row] | None:
-    """Reduced row echelon form, by pivot column."""
-    echelon, rank = to_flint(rows, 1 + max((j for row in rows for j in row), default=0)).rref()
-    reduced = {min(row): row for row in map(sparse, echelon.tolist()[:rank])}
-    return None if any(pivot >= n for pivot in reduced) else reduced
+def _echelon(rows: Matrix) -> dict[int, Row]:
+    """Reduced row echelon form of a rational matrix, by pivot column."""
+    echelon, rank = to_flint(rows, width_of(rows)).rref()
+    return {min(row): row for row in map(sparse, echelon.tolist()[:rank])}
 
 
-def _solve_by_monomials(matrix: Matrix, right: Matrix) -> Solutions | None:
-    """A rational matrix acts on each monomial of the right side separately."""
-    split = Monomials(right)
-    solutions = solve(matrix, split.coefficients)
-    if solutions is None:
-        n = len(matrix)  # The symbols may yet make it solvable: elimination records when.
-        rows = [a | {n + j: x for j, x in b.items()} for a, b in zip(matrix, right, strict=True)]
-        if eliminate(rows, n, in_order=True) is not None:
-            raise AssertionError("independent monomials cannot cancel")
-        return None
-    return Solutions([split.gather(row) for row in solutions.particular], solutions.kernel)
-
-
-class Monomials:
-    """A matrix of scalars as a rational matrix, with a column for each monomial of each column."""
-
-    def __init__(self, matrix: Matrix) -> None:
-        self._ring: Ring = ring_for(entries(matrix))
-        nums, self._den = over_one_denominator(entries(matrix), self._ring)
-        numerators = iter(nums)
-        columns: dict[tuple[int, tuple[int, ...]], int] = {}
-        self.coefficients: Matrix = [
-            {
-                columns.setdefault((j, tuple(map(int, powers))), len(columns)): fmpq(coefficient)
-                for j in row
-                for powers, coefficient in next(numerators).terms()
-            }
-            for row in matrix
-        ]
-        self._columns = list(columns)
-        self.width = len(columns)
-
-    def gather(self, row: Row) -> Row:
-        """The scalars whose coefficients stand in `row`."""
-        terms: dict[int, dict[tuple[int, ...], Scalar]] = {}
-        for column, x in row.items():
-            j, powers = self._columns[column]
-            terms.setdefault(j, {})[powers] = x
-        result = {}
-        for j, coefficients in terms.items():
-            nums, den = integers_over_one_denominator(list(coefficients.values()))
-            poly = self._ring.context.from_dict(dict(zip(coefficients, nums, strict=True)))
-            result[j] = ratio(self._ring, poly, self._den * den)
-        return result
+def _reduce_beside_symbols(matrix: Matrix, right: Matrix) -> dict[int, Row] | None:
+    """Find the row operations on numbers alone, then apply them to the right side."""
+    n = len(matrix)
+    echelon = _echelon([row | {n + i: ONE} for i, row in enumerate(matrix)])
+    operations = [{j - n: x for j, x in row.items() if j >= n} for row in echelon.values()]
+    reduced = {}
+    for (pivot, row), moved in zip(echelon.items(), product(operations, right), strict=True):
+        if pivot < n:
+            reduced[pivot] = {j: x for j, x in row.items() if j < n}
+            reduced[pivot] |= {n + j: x for j, x in moved.items()}
+        for leftover in moved.values() if pivot >= n else ():
+            if not is_zero(leftover):
+                require_nonzero(leftover)
+                return None
+    return reduced

@@ -10,7 +10,18 @@ from flint import fmpq_mat
 
 from symbell import limits
 from symbell.exact.ring import too_large
-from symbell.exact.scalar import ZERO, Scalar, all_rational, dot
+from symbell.exact.scalar import (
+    ZERO,
+    Ratio,
+    Scalar,
+    add_up,
+    all_rational,
+    dot,
+    integers_over_one_denominator,
+    over_one_denominator,
+    ratio,
+    ring_for,
+)
 
 Row: TypeAlias = dict[int, Scalar]
 Matrix: TypeAlias = list[Row]
@@ -27,6 +38,11 @@ def dense(row: Row, width: int) -> Vector:
 
 def entries(matrix: Matrix) -> Iterator[Scalar]:
     return (x for row in matrix for x in row.values())
+
+
+def width_of(matrix: Matrix) -> int:
+    """Up to the last column that is used."""
+    return 1 + max((max(row) for row in matrix if row), default=0)
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -53,7 +69,23 @@ def transpose(matrix: Matrix, width: int) -> Matrix:
 
 
 def apply(matrix: Matrix, vector: Sequence[Scalar]) -> Vector:
-    return [dot(row.values(), [vector[j] for j in row]) for row in matrix]
+    long = sum(map(len, matrix)) >= len(vector)
+    if not (long and all_rational(entries(matrix)) and _polynomials(vector)) or all_rational(
+        vector
+    ):
+        return [dot(row.values(), [vector[j] for j in row]) for row in matrix]
+    ring = ring_for(vector)
+    polys, den = over_one_denominator(vector, ring)
+    result = []
+    for row in matrix:
+        integers, scale = integers_over_one_denominator(row.values())
+        terms = [polys[j] * x for j, x in zip(row, integers, strict=True)]
+        result.append(ratio(ring, add_up(terms, ring), den * scale))
+    return result
+
+
+def _polynomials(xs: Iterable[Scalar]) -> bool:
+    return all(x.den.is_constant() for x in xs if isinstance(x, Ratio))
 
 
 def combine(terms: Iterable[tuple[Scalar, Mapping[int, Scalar]]]) -> Row:
@@ -68,7 +100,9 @@ def combine(terms: Iterable[tuple[Scalar, Mapping[int, Scalar]]]) -> Row:
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:
-    width = 1 + max((j for row in right for j in row), default=0)
+    width = width_of(right)
+    if width == 1:
+        return [sparse([x]) for x in apply(left, [row.get(0, ZERO) for row in right])]
     work = sum(len(right[j]) for row in left for j in row)
     cells = len(left) * len(right) + (len(left) + len(right)) * width
     if work > cells and all_rational(entries(left)) and all_rational(entries(right)):

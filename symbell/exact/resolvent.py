@@ -8,8 +8,9 @@ from __future__ import annotations
 from symbell.exact import graphs
 from symbell.exact.characteristic import solve_by_characteristic, suits_characteristic
 from symbell.exact.growth import check_solution_size
-from symbell.exact.linear import Monomials, solve_vector
-from symbell.exact.matrices import Matrix, Vector, dense, entries, sparse, to_flint, transpose
+from symbell.exact.linear import solve_vector
+from symbell.exact.matrices import Matrix, Vector, entries, sparse, to_flint
+from symbell.exact.monomials import Monomials
 from symbell.exact.ring import check_bytes
 from symbell.exact.scalar import ONE, ZERO, Scalar, all_rational, dot, size
 from symbell.progress import progress
@@ -65,10 +66,8 @@ def _solve_rational(system: Matrix, right: Vector) -> Vector:
         return right
     if all_rational(right):
         return _solve_columns(system, [right])[0]
-    split = Monomials([sparse([x]) for x in right])
-    columns = [dense(column, len(right)) for column in transpose(split.coefficients, split.width)]
-    rows = zip(*_solve_columns(system, columns), strict=True)
-    return [split.gather(sparse(row)).get(0, ZERO) for row in rows]
+    split = Monomials(right)
+    return list(map(split.gather, zip(*_solve_columns(system, split.columns), strict=True)))
 
 
 def _solve_columns(system: Matrix, columns: list[Vector]) -> list[Vector]:

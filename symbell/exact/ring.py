@@ -74,6 +74,7 @@ class Ring:
         self.zero, self.one = self.context.constant(0), self.context.constant(1)
         self.surds = [i for i, g in enumerate(self.generators) if g.kind is Kind.SURD]
         self.opaque = [i for i, g in enumerate(self.generators) if g.kind is Kind.OPAQUE]
+        self.plain = all(generator.expr.is_Symbol for generator in members)
         self.relations = {
             i: self.context.gen(i) ** rule.degree
             - self.lift(rule.ring.context.from_dict(rule.terms), rule.ring)
@@ -160,9 +161,12 @@ def content(poly: Poly) -> fmpz:
 def irreducibles(poly: Poly) -> list[tuple[Poly, int]]:
     """The primitive factors, with positive leading coefficients, and their powers."""
     # fmpz_mpoly.factor overflows in python-flint 0.9 when it sorts factors with long coefficients.
+    factors = fmpq_mpoly(poly).factor()[1]
+    if len(factors) == 1 and factors[0][1] == 1:
+        return [(poly / (content(poly) * (1 if poly.leading_coefficient() > 0 else -1)), 1)]
     return [
         (poly.context().from_dict({m: c.p for m, c in factor.terms()}), int(power))
-        for factor, power in fmpq_mpoly(poly).factor()[1]
+        for factor, power in factors
     ]
 
 

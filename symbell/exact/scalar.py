@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, cast
 
 import sympy
-from flint import fmpq, fmpz
+from flint import fmpq, fmpq_mat, fmpz
 
 from symbell.exact import enclosure
 from symbell.exact.ring import (
@@ -134,8 +134,10 @@ def _restore(generators: tuple[Generator, ...], num: Terms, den: Terms) -> Scala
 def parts(x: Scalar | int, ring: Ring) -> tuple[Poly, Poly]:
     """Numerator and denominator, in a ring that holds `x`."""
     if isinstance(x, Ratio):
+        if x.ring is ring:
+            return x.num, x.den
         return ring.lift(x.num, x.ring), ring.lift(x.den, x.ring)
-    return ring.one * x.numerator, ring.one * x.denominator
+    return ring.one * x.numerator, ring.one if x.denominator == 1 else ring.one * x.denominator
 
 
 def ratio(ring: Ring, num: Poly, den: Poly) -> Scalar:
@@ -188,6 +190,12 @@ def is_zero(x: Scalar) -> bool:
     return enclosure.is_zero(x.ring, x.num) if isinstance(x, Ratio) else not x
 
 
+def require_nonzero(x: Scalar) -> None:
+    """Record a condition for a result that did not divide by `x`, but rests on it."""
+    if isinstance(x, Ratio):
+        record([(x.ring, x.num)])
+
+
 def symbols_of(xs: Iterable[Scalar]) -> set[sympy.Expr]:
     generators = {g for x in xs if isinstance(x, Ratio) for g in x.generators()}
     return set().union(*(enclosure.leaves(generator.expr) for generator in generators))
@@ -215,15 +223,16 @@ def over_one_denominator(xs: Iterable[Scalar], ring: Ring) -> tuple[list[Poly], 
 
 
 def integers_over_one_denominator(rationals: Iterable[Scalar]) -> tuple[list[fmpz], fmpz]:
-    xs, common = cast(list[fmpq], list(rationals)), fmpz(1)
-    for x in xs:
-        common = common.lcm(x.q)
-    return [x.p * (common // x.q) for x in xs], common
+    xs = cast(list[fmpq], list(rationals))
+    if not xs:
+        return [], fmpz(1)
+    numerators, common = fmpq_mat(1, len(xs), xs).numer_denom()
+    return numerators.entries(), common
 
 
 def add_up(polys: list[Poly], ring: Ring) -> Poly:
     """The sum, taken in pairs so that many terms are not merged again and again."""
-    while len(polys) > 4:
+    while len(polys) > 16:
         polys = [sum(polys[i + 1 : i + 2], polys[i]) for i in range(0, len(polys), 2)]
     return sum(polys, ring.zero)
 

@@ -7,74 +7,60 @@ every gradient has a factor 2.
 
 from __future__ import annotations
 
-from symbell.exact.matrices import Matrix, Row, Vector, combine, dense, product
+from collections import defaultdict
+
+from symbell.exact.matrices import Row, Vector, apply, combine, dense, product, sparse, transpose
 from symbell.exact.scalar import ONE, Scalar
 from symbell.model.labels import Label
 from symbell.model.problem import Problem, feature_rows, state_weights
 from symbell.theory.objectives import value_errors
 from symbell.theory.quantity import quantity
-from symbell.theory.residuals import estimates, fit_residual, residuals, td_errors
+from symbell.theory.residuals import estimates, fit_residual, residuals, weighted_features
 from symbell.theory.values import per_state
 
 
-def _along_features(problem: Problem, coefficients: Row) -> Vector:
+def _along_features(problem: Problem, coefficients: Vector) -> Vector:
     """Σ_t c(t) ∇V_θ(t)."""
-    return dense(product([coefficients], feature_rows(problem))[0], problem.width)
+    return apply(transpose(feature_rows(problem), problem.width), coefficients)
 
 
-def _weighted(problem: Problem, by_state: Matrix) -> Vector:
-    """The mean under d, given the coefficients for each state."""
-    return _along_features(problem, combine(zip(state_weights(problem), by_state, strict=True)))
+def _mean_with_own_slope(problem: Problem, factors: Vector) -> Vector:
+    """E[x(s) ∇V_θ(s)]."""
+    return apply(weighted_features(problem), factors)
 
 
-def _own_state(factors: Vector) -> Matrix:
-    """The coefficients of x(s)·∇V_θ(s)."""
-    return [{s: x} for s, x in enumerate(factors)]
-
-
-def _times_mean_slope(problem: Problem, factors: Vector) -> Matrix:
-    """The coefficients of 2·x(s)·E[∇δ | s]."""
+def _mean_with_delta_slope(problem: Problem, factors: Vector) -> Vector:
+    """2·E[x(s) ∇δ], whose coefficients are 2(γPᵀ − I)Dx."""
+    weighted = [2 * d * x for d, x in zip(state_weights(problem), factors, strict=True)]
+    arriving = apply(transpose(problem.chain.transition, len(factors)), weighted)
     gamma = problem.mdp.gamma
-    return [
-        combine([(2 * gamma * x, successors), (-2 * x, {s: ONE})])
-        for s, (x, successors) in enumerate(zip(factors, problem.chain.transition, strict=True))
-    ]
-
-
-def _one_successor(problem: Problem, theta: Vector) -> Matrix:
-    """The coefficients of E[2δ∇δ | s]."""
-    n, gamma = len(problem.mdp.states), problem.mdp.gamma
-    rows = zip(problem.chain.outcomes, td_errors(problem, theta), strict=True)
-    result = []
-    for s, (outcomes, errors) in enumerate(rows):
-        terms: list[tuple[Scalar, Row]] = []
-        for (p, successor, _), delta in zip(outcomes, errors, strict=True):
-            terms.append((delta, {s: -2 * p}))
-            if successor < n:
-                terms.append((delta, {successor: 2 * gamma * p}))
-        result.append(combine(terms))
-    return result
-
-
-def _two_successors(problem: Problem, theta: Vector) -> Matrix:
-    """The coefficients of 2·E[δ | s]·E[∇δ | s]."""
-    return _times_mean_slope(problem, residuals(problem, theta))
-
-
-def _bias(problem: Problem, theta: Vector) -> Matrix:
-    """The coefficients of 2·Cov(δ, ∇δ | s) = 2γ·E[(δ − E[δ | s]) ∇V_θ(s′) | s]."""
-    n, twice = len(problem.mdp.states), 2 * problem.mdp.gamma
-    rows = zip(
-        problem.chain.outcomes, td_errors(problem, theta), residuals(problem, theta), strict=True
+    return _along_features(
+        problem, [gamma * a - x for a, x in zip(arriving, weighted, strict=True)]
     )
-    return [
-        combine(
-            (delta - mean, {t: twice * p})
-            for (p, t, _), delta in zip(outcomes, errors, strict=True)
-            if t < n
-        )
-        for outcomes, errors, mean in rows
-    ]
+
+
+def _covariance(problem: Problem, weights: Row, values: Vector) -> Row:
+    """The coefficients of Σ_s weight(s)·2·Cov(δ, ∇δ | s), for any weights on states.
+
+    Given s, only r + γV_θ(s′) and γ∇V_θ(s′) vary. The coefficient of successor t is therefore 2γ
+    times Σ weight·p·(r − E[r | s]) over the outcomes that reach t, plus γ(Mv)(t), where M is the
+    weighted covariance of the successor's indicator.
+    """
+    chain, gamma = problem.chain, problem.mdp.gamma
+    rewards: list[tuple[Scalar, Row]] = []
+    flows: dict[int, list[tuple[Scalar, Row]]] = defaultdict(list)
+    for s, weight in weights.items():
+        rewards += [
+            (weight * p, {t: r - chain.reward[s]})
+            for p, t, r in chain.outcomes[s]
+            if t < len(values) and r != chain.reward[s]
+        ]
+        for t, p in chain.transition[s].items():
+            flows[t] += [(weight * p, {t: ONE}), (-weight * p, chain.transition[s])]
+    spread = apply(list(map(combine, flows.values())), values)
+    return combine(
+        [(2 * gamma * gamma, dict(zip(flows, spread, strict=True))), (2 * gamma, combine(rewards))]
+    )
 
 
 @quantity("∇MSVE")
@@ -84,7 +70,7 @@ def msve_gradient(problem: Problem, theta: Vector) -> Vector:
     >>> msve_gradient(examples.load("ve_one_state"))
     Matrix([[2*theta1 - 2]])
     """
-    return _weighted(problem, _own_state([2 * x for x in value_errors(problem, theta)]))
+    return [2 * x for x in _mean_with_own_slope(problem, value_errors(problem, theta))]
 
 
 @quantity("∇MSBE")
@@ -94,7 +80,7 @@ def msbe_gradient(problem: Problem, theta: Vector) -> Vector:
     >>> msbe_gradient(examples.load("w_to_2w"))
     Matrix([[2*theta1*(2*gamma - 1)**2]])
     """
-    return _weighted(problem, _two_successors(problem, theta))
+    return _mean_with_delta_slope(problem, residuals(problem, theta))
 
 
 @quantity("∇MSPBE")
@@ -105,17 +91,18 @@ def mspbe_gradient(problem: Problem, theta: Vector) -> Vector:
     Matrix([[4*theta1/125]])
     """
     fitted = estimates(problem, fit_residual(problem, theta)[1].vector())
-    return _weighted(problem, _times_mean_slope(problem, fitted))
+    return _mean_with_delta_slope(problem, fitted)
 
 
 @quantity("∇E[δ²]")
 def mstde_gradient(problem: Problem, theta: Vector) -> Vector:
-    """∇E[δ²] = 2·E[δ∇δ].
+    """∇E[δ²] = 2·E[δ∇δ], which is ∇MSBE plus the mean of 2·Cov(δ, ∇δ | s).
 
     >>> mstde_gradient(examples.load("a_split"), ["1/2", 1, 0]).T
     Matrix([[0, 1/4, -1/4]])
     """
-    return _weighted(problem, _one_successor(problem, theta))
+    parts = msbe_gradient.exact(problem, theta), double_sampling_bias.exact(problem, theta)
+    return [x + y for x, y in zip(*parts, strict=True)]
 
 
 @quantity("E[∇δ²] − ∇MSBE")
@@ -125,7 +112,9 @@ def double_sampling_bias(problem: Problem, theta: Vector) -> Vector:
     >>> double_sampling_bias(examples.load("a_split")).T
     Matrix([[0, theta2/4 - theta3/4, -theta2/4 + theta3/4]])
     """
-    return _weighted(problem, _bias(problem, theta))
+    values = estimates(problem, theta)
+    coefficients = _covariance(problem, sparse(state_weights(problem)), values)
+    return _along_features(problem, dense(coefficients, len(values)))
 
 
 @quantity("2·Cov(δ, ∇δ | s)", uses="policy")
@@ -135,7 +124,10 @@ def double_sampling_bias_by_state(problem: Problem, theta: Vector) -> dict[Label
     >>> double_sampling_bias_by_state(examples.load("a_split"), [0, 1, 0])["A"].T
     Matrix([[0, 1/2, -1/2]])
     """
-    rows = product(_bias(problem, theta), feature_rows(problem))
+    values = estimates(problem, theta)
+    rows = product(
+        [_covariance(problem, {s: ONE}, values) for s in range(len(values))], feature_rows(problem)
+    )
     return per_state(problem, [dense(row, problem.width) for row in rows])
 
 
@@ -176,7 +168,7 @@ def expected_td_update(problem: Problem, theta: Vector) -> Vector:
     >>> expected_td_update(examples.load("w_to_2w"))
     Matrix([[theta1*(2*gamma - 1)]])
     """
-    return _weighted(problem, _own_state(residuals(problem, theta)))
+    return _mean_with_own_slope(problem, residuals(problem, theta))
 
 
 @quantity("−2·E[δ∇V_θ], the gradient of δ² with its target held constant")

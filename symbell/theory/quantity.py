@@ -13,7 +13,7 @@ from symbell.errors import InvalidInput, InvalidModel
 from symbell.exact.conditions import denominators
 from symbell.exact.functions import symbol
 from symbell.exact.matrices import Vector
-from symbell.exact.scalar import lifted, ring_for
+from symbell.exact.scalar import Scalar, lifted, ring_for
 from symbell.exact.tracking import record, tracking
 from symbell.model.captions import policy_used, weighting_used
 from symbell.model.columns import by_state
@@ -90,12 +90,12 @@ def quantity(title: str, uses: str = "policy weighting") -> Callable[[Formula], 
 
 def symbolic_theta(problem: Problem) -> Vector:
     feature_rows(problem)
-    return _in_one_ring(problem.theta)
+    return _in_one_ring(problem.theta, problem.mdp.gamma)
 
 
-def _in_one_ring(unknowns: tuple[sympy.Symbol, ...]) -> Vector:
+def _in_one_ring(unknowns: tuple[sympy.Symbol, ...], beside: Scalar) -> Vector:
     scalars = list(map(symbol, unknowns))
-    ring = ring_for(scalars)
+    ring = ring_for([*scalars, beside])
     return [lifted(x, ring) for x in scalars]
 
 

@@ -13,7 +13,7 @@ from symbell.errors import InvalidModel
 from symbell.exact.functions import maximum
 from symbell.exact.matrices import Vector, apply, check_shape, dense
 from symbell.exact.resolvent import resolve
-from symbell.exact.scalar import Scalar, dot
+from symbell.exact.scalar import Scalar, dot, lifted, ring_for
 from symbell.model.chains import Chain, stopped
 from symbell.model.labels import Label
 from symbell.model.mdp import MDP
@@ -36,6 +36,7 @@ def per_action(mdp: MDP, column: Iterable[T]) -> list[dict[Label, T]]:
 def backup(chain: Chain, discount: Scalar, values: Vector) -> Vector:
     """r + γPv."""
     later = apply(chain.transition, values)
+    discount = lifted(discount, ring_for([discount, *later]))
     return [r + discount * v for r, v in zip(chain.reward, later, strict=True)]
 
 

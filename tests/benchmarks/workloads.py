@@ -1,6 +1,7 @@
 """The benchmark's models, as SymPy data that symbell and its peers both start from."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import sympy
@@ -63,16 +64,65 @@ def all_symbols(seed, n):
     return Process(rows, list(sympy.symbols(f"r:{n}")), GAMMA)
 
 
+def random_control(seed, n, actions):
+    rng = random.Random(seed)
+    rows = [
+        (s, a, t, p, reward)
+        for s in range(n)
+        for a, reward in enumerate(rng.choices(range(-9, 10), k=actions))
+        for t, p in random_row(rng, n).items()
+    ]
+    return sb.MDP(rows, discount="9/10")
+
+
+def toy_text(name):
+    import gymnasium
+
+    return sb.MDP.from_gymnasium(gymnasium.make(name), discount="99/100")
+
+
+def approximation(seed, n, k):
+    """A process with a symbolic discount, and integer features. The weighting is uniform."""
+    rng = random.Random(seed)
+    return random_process(seed, n, GAMMA), [rng.choices(range(-3, 4), k=k) for _ in range(n)]
+
+
+@dataclass
+class Workload:
+    """`repeats` models are solved and the time is their mean."""
+
+    job: str
+    build: Callable
+    repeats: int = 1
+
+
 WORKLOADS = {
-    "rational, random, 1,000 states": lambda seed: random_process(seed, 1000),
-    "rational, random, 2,000 states": lambda seed: random_process(seed, 2000),
-    "rational, 30×30 grid": lambda seed: grid(seed, 30),
-    "rational, 50×50 grid": lambda seed: grid(seed, 50),
-    "symbolic γ, random, 50 states": lambda seed: random_process(seed, 50, GAMMA),
-    "symbolic γ and p, 5×5 grid": lambda seed: grid(seed, 5, SLIP, GAMMA),
-    "every entry a symbol, 5 states": lambda seed: all_symbols(seed, 5),
-    "rational, random, 8 states": lambda seed: random_process(seed, 8),
-    "symbolic γ, random, 8 states": lambda seed: random_process(seed, 8, GAMMA),
-    "symbolic γ and p, 2×2 grid": lambda seed: grid(seed, 2, SLIP, GAMMA),
-    "every entry a symbol, 3 states": lambda seed: all_symbols(seed, 3),
+    "V^π, rational, random, 1,000 states": Workload("value", lambda s: random_process(s, 1000)),
+    "V^π, rational, random, 2,000 states": Workload("value", lambda s: random_process(s, 2000)),
+    "V^π, rational, 30×30 grid": Workload("value", lambda s: grid(s, 30)),
+    "V^π, rational, 50×50 grid": Workload("value", lambda s: grid(s, 50)),
+    "V^π, symbolic γ, 50 states": Workload("value", lambda s: random_process(s, 50, GAMMA)),
+    "V^π, symbolic γ and p, 5×5 grid": Workload("value", lambda s: grid(s, 5, SLIP, GAMMA)),
+    "V^π, every entry a symbol, 6 states": Workload("value", lambda s: all_symbols(s, 6)),
+    "V^π, small: rational, 3 states": Workload("value", lambda s: random_process(s, 3), 200),
+    "V^π, small: rational, 10 states": Workload("value", lambda s: random_process(s, 10), 200),
+    "V^π, small: γ, 3 states": Workload("value", lambda s: random_process(s, 3, GAMMA), 30),
+    "V^π, small: γ, 10 states": Workload("value", lambda s: random_process(s, 10, GAMMA), 10),
+    "V^π, small: γ and p, 2×2 grid": Workload("value", lambda s: grid(s, 2, SLIP, GAMMA), 30),
+    "V^π, small: γ and p, 3×3 grid": Workload("value", lambda s: grid(s, 3, SLIP, GAMMA), 5),
+    "V^π, small: all symbols, 3 states": Workload("value", lambda s: all_symbols(s, 3), 20),
+    "V*, Taxi": Workload("optimal_value", lambda s: toy_text("Taxi-v4"), 3),
+    "V*, FrozenLake 8×8": Workload("optimal_value", lambda s: toy_text("FrozenLake8x8-v1"), 5),
+    "V*, random, 500 states, 4 actions": Workload(
+        "optimal_value", lambda s: random_control(s, 500, 4)
+    ),
+    **{
+        f"{job}, symbolic γ, 100 states, 15 features": Workload(
+            job, lambda s: approximation(s, 100, 15), 3
+        )
+        for job in ("msbe", "mspbe", "double_sampling_bias", "td_fixed_point")
+    },
+    "reach: rational, 100×100 grid": Workload("reach", lambda s: grid(s, 100)),
+    "reach: symbolic γ, 300 states": Workload("reach", lambda s: random_process(s, 300, GAMMA)),
+    "reach: γ and p, 8×8 grid": Workload("reach", lambda s: grid(s, 8, SLIP, GAMMA)),
 }

@@ -210,3 +210,28 @@ def test_any_text_gives_a_value_or_an_explanation(text):
         assert str(error).endswith(".")  # noqa: PT017
     else:
         assert is_zero(x - x)
+
+
+POLYNOMIALS = st.lists(
+    st.tuples(
+        st.sampled_from(["1", "-1", "2", "-12", "1/2", "-1/2", "7/3"]),
+        st.lists(st.sampled_from(["p", "q", "theta2", "theta10", "Z"]), max_size=4),
+    ).map(lambda term: "*".join([term[0], *term[1]])),
+    min_size=1,
+    max_size=7,
+).map("+".join)
+
+
+@seeded(300)
+@given(
+    POLYNOMIALS,
+    POLYNOMIALS,
+    st.sampled_from(["{}", "({})*({})", "({})/(1/9+{})", "({})**2/(1/9+{})**2"]),
+)
+def test_expressions_have_the_form_that_sympy_would_give_them(a, b, shape):
+    def rebuilt(x):
+        return x.func(*map(rebuilt, x.args)) if x.args else x
+
+    found = value(shape.format(a, b))
+    assert same(found, shape.format(a, b))
+    assert found == rebuilt(found)
