@@ -14,7 +14,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """Load the interface on first use, so that the command line starts without SymPy."""
-        if name in ("errors", "examples", "limits", "oracle"):
+        if name in ("derivations", "errors", "examples", "experiment", "limits", "oracle"):
             return import_module(f"symbell.{name}")
         if name == "__version__":
             return import_module("importlib.metadata").version("symbell")

@@ -2,13 +2,23 @@
 
 from symbell import examples
 from symbell.errors import InvalidInput, InvalidModel, SymbellError, TooLarge, Undecided
+from symbell.model.continuous import LinearGaussian
 from symbell.model.files import load
 from symbell.model.generic import generic
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem
 from symbell.model.saving import save
 from symbell.model.tables import Solution, Table
+from symbell.search.finding import find
 from symbell.theory.catalog import conditions
+from symbell.theory.dynamics import (
+    dynamics_matrix,
+    dynamics_vector,
+    expected_update,
+    fixed_point,
+    update_covariance,
+)
+from symbell.theory.extrapolation import extrapolation
 from symbell.theory.gradients import (
     double_sampling_bias,
     double_sampling_bias_by_state,
@@ -22,8 +32,17 @@ from symbell.theory.gradients import (
     td_variance_gradient,
     two_successor_gradient,
 )
+from symbell.theory.guarantees.report import guarantees
 from symbell.theory.objectives import msbe, mspbe, mstde, msve, td_variance, td_variance_by_state
 from symbell.theory.optimal import optimal_actions, optimal_policy, optimal_q, optimal_value
+from symbell.theory.policy_gradients import (
+    compatible_critic,
+    critic_gradient,
+    critic_gradient_error,
+    critic_loss,
+    policy_gradient,
+    softmax,
+)
 from symbell.theory.residuals import (
     approximate_value,
     bellman_residual,
@@ -42,6 +61,7 @@ from symbell.theory.solutions import (
     td_variance_minimizer,
     td_vector,
 )
+from symbell.theory.traces import emphatic_weighting, follow_on, td_lambda_fixed_point
 from symbell.theory.values import (
     advantage,
     bellman_operator,
@@ -58,6 +78,7 @@ __all__ = [
     "MDP",
     "InvalidInput",
     "InvalidModel",
+    "LinearGaussian",
     "Problem",
     "Solution",
     "SymbellError",
@@ -68,16 +89,29 @@ __all__ = [
     "approximate_value",
     "bellman_operator",
     "bellman_residual",
+    "compatible_critic",
     "conditions",
+    "critic_gradient",
+    "critic_gradient_error",
+    "critic_loss",
     "double_sampling_bias",
     "double_sampling_bias_by_state",
+    "dynamics_matrix",
+    "dynamics_vector",
+    "emphatic_weighting",
     "examples",
     "expected_return",
     "expected_reward",
     "expected_semi_gradient",
     "expected_td_update",
+    "expected_update",
+    "extrapolation",
+    "find",
+    "fixed_point",
+    "follow_on",
     "generic",
     "gram_matrix",
+    "guarantees",
     "load",
     "msbe",
     "msbe_gradient",
@@ -97,12 +131,15 @@ __all__ = [
     "optimal_q",
     "optimal_value",
     "optimality_operator",
+    "policy_gradient",
     "projected_residual",
     "projection",
     "q",
     "save",
+    "softmax",
     "td_error_distribution",
     "td_fixed_point",
+    "td_lambda_fixed_point",
     "td_matrix",
     "td_variance",
     "td_variance_by_state",
@@ -111,6 +148,7 @@ __all__ = [
     "td_vector",
     "transition_matrix",
     "two_successor_gradient",
+    "update_covariance",
     "value",
     "weighting",
 ]

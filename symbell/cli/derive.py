@@ -18,23 +18,29 @@ from symbell.theory.catalog import LETTERS, QUANTITIES, look_up
 from symbell.theory.quantity import Quantity
 
 _APPROXIMATION = ["msve", "msbe", "mspbe", "mstde", "double_sampling_bias"]
+_OPTIONS = {"critic": "theta"}
 _SOLUTIONS = ["td_fixed_point", "msve_minimizer", "msbe_minimizer", "mstde_minimizer"]
 
 
 def derive(options: Namespace) -> int:
     asked = list(dict.fromkeys(map(look_up, options.quantities)))
     problem = problem_from(options)
-    given = {"theta": split(options.theta), "values": split(options.values)}
+    given: dict[str, Any] = {
+        name: split(getattr(options, name)) for name in ("theta", "w", "values")
+    }
+    given |= {"lam": options.lam, "learner": options.learner}
     chosen = asked or _summary(problem)
-    for name, vector in given.items():
-        if vector is not None and not any(name in each.parameters for each in chosen):
-            raise InvalidInput(f"None of these quantities depends on --{name}. Leave it out.")
+    wanted = {_OPTIONS.get(name, name) for each in chosen for name in each.parameters}
+    if idle := [name for name, x in given.items() if x is not None and name not in wanted]:
+        raise InvalidInput(f"None of these quantities depends on --{idle[0]}. Leave it out.")
 
     results, skipped = {}, {}
     for each in chosen:
         name = each.name.replace("_", "-")
         try:
-            results[name] = each.result(problem, *[given[p] for p in each.parameters])
+            results[name] = each.result(
+                problem, *[given[_OPTIONS.get(p, p)] for p in each.parameters]
+            )
         except (TooLarge, Undecided) as error:
             if asked:
                 raise type(error)(f"{name}: {error}") from None
@@ -46,7 +52,9 @@ def derive(options: Namespace) -> int:
         print(json.dumps(_document(problem, results, skipped, style), indent=2))
         return 0
     lines = heading(options, problem)
-    lines += [f"{name}: {shown(', '.join(x))}" for name, x in given.items() if x is not None]
+    lines += [
+        f"{name}: {shown(getattr(options, name))}" for name, x in given.items() if x is not None
+    ]
     blocks = ["\n".join(f"% {line}" if options.latex else line for line in lines)]
     bare = {
         name: replace(r, notes=tuple(n for n in r.notes if n not in lines))
@@ -77,7 +85,8 @@ def _summary(problem: Problem) -> list[Quantity[Any]]:
     if problem.mdp.has_choice:
         names += ["optimal_value", "optimal_policy"]
     if problem.target is not None and problem.weights is not None:
-        names += ["weighting"] + (_APPROXIMATION + _SOLUTIONS) * (problem.phi is not None)
+        names += ["weighting"] + _APPROXIMATION * bool(problem.theta) + _SOLUTIONS
+        names = [x for x in names if problem.phi is not None or x not in ("mspbe", *_SOLUTIONS)]
     return [QUANTITIES[name] for name in names]
 
 

@@ -50,7 +50,7 @@ def _glued(arguments: Sequence[str]) -> list[str]:
     """Join `--theta -1,2` into one word, which argparse would otherwise take for two options."""
     words: list[str] = []
     for word in arguments:
-        if words and words[-1] in ("--theta", "--values") and re.match(r"-[^-]", word):
+        if words and words[-1] in ("--theta", "--values", "--w") and re.match(r"-[^-]", word):
             words[-1] += f"={word}"
         else:
             words.append(word)

@@ -10,6 +10,9 @@ from symbell import limits
 # Adds a command, given its name, its handler and a summary.
 AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
 
+_LEARNERS = "td, residual-gradient, two-successor, gtd2 or tdc"
+_STEP_SIZE = "the step size: a number, or an expression in t such as 1/t^(2/3)"
+
 
 def add_commands(command: AddCommand) -> None:
     derive = command("derive", "derive:derive", "print closed forms for a model")
@@ -24,16 +27,64 @@ def add_commands(command: AddCommand) -> None:
     )
     derive.add_argument("--theta", metavar="1,2", help="weights at which to evaluate")
     derive.add_argument("--values", metavar="1,2", help="the vector that an operator is applied to")
+    derive.add_argument("--learner", metavar="NAME", help=_LEARNERS)
+    derive.add_argument("--w", metavar="1,2", help="a learner's auxiliary weights")
+    derive.add_argument("--lam", metavar="X", help="the λ of TD(λ); a symbol if left out")
     form = derive.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON, with nothing shortened")
     form.add_argument("--latex", action="store_true", help="print LaTeX, with nothing shortened")
     derive.add_argument("--full", action="store_true", help="do not shorten long results")
     derive.add_argument("--digits", type=_digits, metavar="N", help="round to N significant digits")
 
+    _add_guarantees(
+        command("guarantees", "learning:guarantees", "say which learners converge, and why not")
+    )
+    _add_experiment(
+        command("experiment", "learning:experiment", "run learners and record their exact errors")
+    )
+    plot = command("plot", "learning:plot", "draw a model's geometry, objectives or graph")
+    _add_model(plot)
+    plot.add_argument("picture", choices=["geometry", "contours", "graph"])
+    plot.add_argument("file", metavar="FILE", help="a name that ends in .png, .svg or .pdf")
+    plot.add_argument(
+        "--theta", metavar="1,2", help="the weights; for contours, name those that vary"
+    )
+
     command("quantities", "derive:quantities", "list what derive can compute")
     listing = command("examples", "examples:examples", "list the built-in models, or print one")
     listing.add_argument("name", nargs="?", help="print this example's model file")
     listing.add_argument("--json", action="store_true", help="list names and sources as JSON")
+
+
+def _add_guarantees(command: argparse.ArgumentParser) -> None:
+    _add_model(command)
+    command.add_argument("--learner", nargs="+", action="extend", metavar="NAME", help=_LEARNERS)
+    command.add_argument("--alpha", metavar="A", help=_STEP_SIZE)
+    command.add_argument("--beta", metavar="B", help="the step size of w")
+    command.add_argument("--ratio", metavar="X", help="the β/α at which to state step sizes")
+    command.add_argument("--theta", metavar="1,2", help="weights at which to take the error bounds")
+    command.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _add_experiment(command: argparse.ArgumentParser) -> None:
+    _add_model(command)
+    add = command.add_argument
+    add("--learner", nargs="+", action="extend", required=True, metavar="NAME", help=_LEARNERS)
+    add("--steps", type=int, required=True, metavar="N")
+    add("--alpha", required=True, metavar="A", help=_STEP_SIZE)
+    add("--beta", metavar="B", help="the step size of w, for gtd2 and tdc")
+    add("--theta", metavar="1,2", help="the first weights (default: 0)")
+    add("--runs", type=int, default=1, metavar="N", help="independent runs (default: 1)")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add("--expected", action="store_true", help="iterate the expected update")
+    add(
+        "--trajectories",
+        action="store_true",
+        help="follow the behaviour policy from state to state",
+    )
+    add("--every", type=int, default=1, metavar="N", help="record every Nth step, and the last")
+    add("--csv", metavar="FILE", help="write the curves as CSV")
+    add("--plot", metavar="FILE", help="draw the curves as PNG, SVG or PDF")
 
 
 def _add_model(command: argparse.ArgumentParser) -> None:

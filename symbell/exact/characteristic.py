@@ -40,18 +40,29 @@ def suits_characteristic(block: Matrix) -> bool:
     return len(ring_for(symbolic).generators) > 1 and 5 * graphs.width(block) >= len(block)
 
 
-def solve_by_characteristic(block: Matrix, discount: Scalar, right: Vector) -> Vector:
-    n = len(block)
-    ring = ring_for([discount, *entries(block), *right])
+def _expansion(block: Matrix, ring: Ring) -> tuple[list[list[tuple[int, Poly]]], Poly, list[Poly]]:
+    """The block as N/scale with polynomials in N, and the coefficients of det(I − zN)."""
     numerators, scale = over_one_denominator(entries(block), ring)
     flat = iter(numerators)
     matrix = [[(j, next(flat)) for j in row] for row in block]
-    if all_rational(entries(block)):
-        integers = to_flint(block, n).numer_denom()[0]
-        coefficients = [ring.one * c for c in reversed(integers.charpoly().coeffs())]
-    else:
-        coefficients = _faddeev_leverrier(ring, matrix)
+    if not all_rational(entries(block)):
+        return matrix, scale, _faddeev_leverrier(ring, matrix)
+    integers = to_flint(block, len(block)).numer_denom()[0]
+    return matrix, scale, [ring.one * c for c in reversed(integers.charpoly().coeffs())]
 
+
+def characteristic_polynomial(matrix: Matrix) -> Vector:
+    """The coefficients of det(xI − M), lowest power first."""
+    ring = ring_for(entries(matrix))
+    _, scale, coefficients = _expansion(matrix, ring)
+    scales = _homogeneous_powers(scale, ring.one, len(matrix))
+    return [ratio(ring, c, power) for c, power in zip(coefficients, scales, strict=True)][::-1]
+
+
+def solve_by_characteristic(block: Matrix, discount: Scalar, right: Vector) -> Vector:
+    n = len(block)
+    ring = ring_for([discount, *entries(block), *right])
+    matrix, scale, coefficients = _expansion(block, ring)
     top, bottom = parts(discount, ring)
     bottom = times(bottom, scale)
     powers = _homogeneous_powers(top, bottom, n)
@@ -110,7 +121,7 @@ def _check_step(
         longest = max((x for column in columns for x in column), key=len)
         term_bytes = 8 + len(ring.generators) + height(longest) // 8
         row_terms = max(sum(len(p) for _, p in row) for row in matrix)
-        widest = max(len(p) for row in matrix for _, p in row)
+        widest = max((len(p) for row in matrix for _, p in row), default=0)
         check_bytes(terms * term_bytes * min(widest, 4) + len(longest) * widest * term_bytes)
         if terms * term_bytes * row_terms * steps_left > limits.SOLVE_WORK:
             raise too_large(f"it has {terms:,} terms before the solve is done")

@@ -75,4 +75,6 @@ def is_leaf(expr: sympy.Expr) -> bool:
 
 
 def leaves(expr: sympy.Expr) -> set[sympy.Expr]:
+    if isinstance(expr, sympy.CRootOf):  # its polynomial's variable is bound
+        return set()
     return {expr} if is_leaf(expr) else set().union(*map(leaves, expr.args))

@@ -3,21 +3,38 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import sympy
 from flint import fmpq, fmpz
 
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
+from symbell.exact.entries import checked
+from symbell.exact.scalar import Scalar
 
 DOUBLE_EPSILON = sys.float_info.epsilon
 
 
-class Reading(NamedTuple):
-    value: fmpq
-    snapped: bool
+@dataclass(frozen=True, repr=False)
+class FloatLiteral:
+    """An unquoted decimal in a file: a double if it is short enough, else exactly its digits."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Entry(NamedTuple):
+    """A value, the epsilon of the float that it came from (or 0), and whether it was snapped."""
+
+    value: Scalar
+    epsilon: float = 0.0
+    snapped: bool = False
 
 
 def read_decimal(number: Decimal) -> fmpq:
@@ -31,21 +48,40 @@ def read_decimal(number: Decimal) -> fmpq:
     return fmpq(fmpz(numerator), fmpz(denominator))
 
 
-def read_float(number: Decimal, epsilon: float) -> Reading:
-    """The simple fraction that a float was rounded from if there is one, else its digits.
+def _simple_fraction(number: Decimal, value: fmpq, epsilon: float) -> fmpq | None:
+    """The simple fraction that a float was rounded from, if there is one.
 
     `number` is the shortest decimal of a float whose type has this `epsilon`. The bound on the
     denominator keeps a chance match rare: about one float in ten million for doubles.
     """
-    value = read_decimal(number)
     double = epsilon <= DOUBLE_EPSILON
     if abs(value) > 10**9 or value.q <= (10**9 if double else 1000) or epsilon > 1e-6:
-        return Reading(value, False)
+        return None
     size = abs(float(number))
     tolerance = max(1e-15, 2 * epsilon * size) if double else epsilon * size
     largest = min(10_000, (1e-7 / tolerance) ** 0.5) if double else 20 / max(1, size) ** 0.5
     typed = Fraction(number)
     simple = typed.limit_denominator(max(1, int(largest)))
     if abs(simple - typed) > tolerance or abs(simple) in (0, 1):
-        return Reading(value, False)
-    return Reading(fmpq(simple.numerator, simple.denominator), True)
+        return None
+    return fmpq(simple.numerator, simple.denominator)
+
+
+def float_entry(value: Any) -> Entry:
+    epsilon = DOUBLE_EPSILON
+    if isinstance(value, sympy.Float) and value._prec <= 53:
+        value = float(value)
+    elif hasattr(value, "dtype") and not isinstance(value, float):
+        import numpy as np
+
+        epsilon = max(epsilon, float(np.finfo(value.dtype).eps))
+    try:
+        number = Decimal(str(value))
+    except ArithmeticError:
+        raise TooLarge(f"A number may have at most {limits.ENTRY_DIGITS:,} digits.") from None
+    digits = read_decimal(number)
+    checked(digits)
+    if len(number.as_tuple().digits) > 19:
+        return Entry(digits)
+    simple = _simple_fraction(number, digits, epsilon)
+    return Entry(digits, epsilon) if simple is None else Entry(simple, epsilon, snapped=True)

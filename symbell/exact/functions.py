@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import sympy
@@ -78,11 +78,15 @@ def exp(x: Scalar) -> Scalar:
     return result
 
 
-def cos(x: Scalar) -> Scalar:
-    """The cosine, which knows that cos² = 1 − sin²."""
-    angle = to_sympy(x)
-    sine = opaque(sympy.sin(angle), [x])
-    return opaque(sympy.cos(angle), [sine], _relation(1 - sine * sine, 2))
+def call(function: sympy.FunctionClass, *arguments: Scalar) -> sympy.Expr | Scalar:
+    """A SymPy function of scalars: a generator, or the expression that SymPy simplifies it to."""
+    expr = function(*map(to_sympy, arguments))
+    if expr.func is not function or expr.is_extended_real is False:
+        return expr
+    if function is not sympy.cos:
+        return opaque(expr, arguments)
+    sine = opaque(sympy.sin(expr.args[0]), arguments)
+    return opaque(expr, [sine], _relation(1 - sine * sine, 2))
 
 
 def _check_exponent(x: Scalar) -> None:
@@ -142,6 +146,3 @@ def maximum(xs: Sequence[Scalar]) -> Scalar:
     if len(rivals) == 1:
         return rivals[0]
     return opaque(sympy.Max(*map(to_sympy, rivals), evaluate=False), rivals)
-
-
-NAMED: dict[str, Callable[[Scalar], Scalar]] = {"sqrt": lambda x: power(x, fmpq(1, 2)), "exp": exp}

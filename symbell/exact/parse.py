@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -17,6 +16,7 @@ from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
 from symbell.exact import functions
 from symbell.exact.entries import checked, entry_power, entry_product, entry_sum
+from symbell.exact.expressions import applied
 from symbell.exact.floats import read_decimal
 from symbell.exact.scalar import ONE, Scalar
 
@@ -41,6 +41,9 @@ NAME: /[^\W\d]\w*/
 %ignore /\s+/
 """
 
+_FUNCTIONS = {
+    f.__name__: f for f in (sympy.sqrt, sympy.exp, sympy.log, sympy.tanh, sympy.sin, sympy.cos)
+}
 _FRACTION = re.compile(r"(-?[0-9]{1,99})(?:/([1-9][0-9]{0,99}))?")
 _SIGNS = str.maketrans("−–‐‑×·⋅∗÷∕⁄", "----****///", "\u200b\u2060\ufeff")
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -105,19 +108,18 @@ class _Arithmetic:
         name = canonical_name(str(token[0]))
         if name.lower() in ("nan", "inf", "infinity", "oo", "none", "null", "true", "false"):
             raise InvalidInput(f"{name} is not a finite number. Give a number or an expression.")
-        if name in functions.NAMED:
+        if name in _FUNCTIONS:
             raise InvalidInput(f"{name} needs brackets, as in {name}(2).")
         return functions.symbol(sympy.Symbol(name))
 
     def call(self, operands: list[Any]) -> Scalar:
         name, argument = operands
-        function: Callable[[Scalar], Scalar] | None = functions.NAMED.get(name)
-        if function is None:
+        if name not in _FUNCTIONS:
             raise InvalidInput(
-                f"{name} is not a function here; those are {' and '.join(functions.NAMED)}. "
+                f"{name} is not a function here; those are {', '.join(_FUNCTIONS)}. "
                 f"For a product write {name}*(...)."
             )
-        return checked(function(argument))
+        return checked(applied(_FUNCTIONS[name], argument))
 
 
 @cache
@@ -159,7 +161,7 @@ def _diagnosis(text: str, error: lark.UnexpectedInput) -> str:
     token = getattr(error, "token", None)
     if token is None:
         found = f"The character {text[error.pos_in_stream or 0]!r} is not understood."
-        return f"{found} An entry holds numbers, names, + - * / ^, round brackets, sqrt and exp."
+        return f"{found} An entry holds numbers, names, + - * / ^, round brackets and functions."
     if token.type == "$END":
         return "The expression stops short."
     if token.type in ("NAME", "NUMBER", "LPAR"):

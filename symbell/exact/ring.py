@@ -36,11 +36,14 @@ class Kind(enum.Enum):
 
 @dataclass(frozen=True)
 class Relation:
-    """generator ** degree is the polynomial with these terms over this ring."""
+    """generator ** degree is the polynomial with these terms over this ring, plus `own`
+    multiples of the generator's lower powers.
+    """
 
     degree: int
     ring: Ring
     terms: Terms
+    own: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ class Ring:
         self.relations = {
             i: self.context.gen(i) ** rule.degree
             - self.lift(rule.ring.context.from_dict(rule.terms), rule.ring)
+            - sum((c * self.context.gen(i) ** j for j, c in enumerate(rule.own)), self.zero)
             for i, generator in enumerate(self.generators)
             if (rule := generator.relation)
         }

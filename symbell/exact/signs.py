@@ -11,7 +11,7 @@ from flint import arb, ctx, fmpq
 
 from symbell.errors import Undecided
 from symbell.exact.enclosure import enclosures
-from symbell.exact.ring import Kind, Poly, Ring
+from symbell.exact.ring import Poly, Ring
 from symbell.exact.scalar import Ratio, Scalar, symbols_of
 
 # The closed interval in which a symbol lives. None is an open end.
@@ -82,7 +82,10 @@ def _uniform_sign(ring: Ring, poly: Poly, ranges: Ranges) -> int | None:
         elif high is not None:
             num, den = high.p - t, ring.one * high.q
         else:
-            if generator.kind is Kind.SYMBOL or not generator.expr.is_nonnegative:
+            # An exponential or a root is never negative where it is real.
+            if not (
+                isinstance(generator.expr, sympy.exp | sympy.Pow) or generator.expr.is_nonnegative
+            ):
                 free.append(i)
             continue
         poly = _homogenized(ring, poly, i, num, den)

@@ -9,9 +9,9 @@ from flint import fmpq, fmpq_mpoly
 
 from symbell.exact.convert import monomials
 from symbell.exact.enclosure import leaves
+from symbell.exact.expressions import Bindings, from_sympy
 from symbell.exact.functions import symbol
 from symbell.exact.matrices import Matrix
-from symbell.exact.reading import Bindings, from_sympy
 from symbell.exact.ring import Poly, Ring, check_bytes
 from symbell.exact.scalar import (
     ONE,
@@ -66,7 +66,7 @@ def _evaluate(ring: Ring, poly: Poly, images: dict[int, Scalar]) -> Scalar:
 def linear_system(
     xs: Sequence[Scalar], unknowns: Sequence[sympy.Expr]
 ) -> tuple[Matrix, list[Scalar]]:
-    """(A, b) with xs = A·unknowns − b, for scalars that are affine in the unknowns."""
+    """(A, b) with xs = A·unknowns − b. Both are free of the unknowns if xs is affine in them."""
     columns = {symbol(unknown).ring.generators[0]: j for j, unknown in enumerate(unknowns)}
     rows, constants = [], []
     for x in xs:

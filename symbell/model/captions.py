@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from symbell.exact.scalar import ONE
 from symbell.model.columns import Policy
+from symbell.model.features import Features
 from symbell.model.labels import shown
 from symbell.model.problem import Problem
 from symbell.model.reader import brief
@@ -16,6 +17,14 @@ def policy_used(problem: Problem) -> str:
 
 
 def weighting_used(problem: Problem) -> str:
+    features = problem.approximation
+    if problem.weights is None or not (isinstance(features, Features) and features.by_action):
+        return _over_states(problem)
+    chooser = "target" if problem.behaving is None else "behaviour"
+    return f"{_over_states(problem)}; actions from the {chooser} policy"
+
+
+def _over_states(problem: Problem) -> str:
     name = problem.weights
     if not isinstance(name, str):
         return "none given" if name is None else "the given table, scaled to sum to 1"

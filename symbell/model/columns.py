@@ -1,4 +1,4 @@
-"""The parts of a model that give something for each state: start, policies, features, weights."""
+"""The parts of a model that give something for each state: start, policies and weights."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, TypeAlias
 
-from symbell import limits
-from symbell.errors import TooLarge
-from symbell.exact.matrices import Matrix, Row, Vector, dense
+from symbell.exact.matrices import Row, Vector, dense
 from symbell.exact.scalar import ONE, Scalar, is_zero, total
 from symbell.model.labels import Label, key, listed, plain_label, quoted, suggestion
 from symbell.model.reader import Reader, as_list
@@ -46,20 +44,22 @@ def by_state(reader: Reader, table: Transitions, given: Any, part: str) -> dict[
     return None
 
 
-def _at(table: Transitions, part: str, s: int) -> str:
+def place_in(table: Transitions, part: str, s: int) -> str:
     return f"{part} of state {quoted(table.labels[s])}"
 
 
-def _require_all(reader: Reader, table: Transitions, part: str, missing: list[int]) -> None:
+def require_all(reader: Reader, table: Transitions, part: str, missing: list[int]) -> None:
     if missing:
         names = listed(table.states[s] for s in missing)
         reader.fault(part, f"nothing is given for {names}. Add a line for each.")
 
 
-def _require_zero(reader: Reader, table: Transitions, part: str, row: Mapping[int, Any]) -> None:
+def require_zero(reader: Reader, table: Transitions, part: str, row: Mapping[int, Any]) -> None:
     for s in row:
         if s >= len(table.states) and row[s]:
-            reader.fault(_at(table, part, s), "a terminal state has only 0 here. Leave it out.")
+            reader.fault(
+                place_in(table, part, s), "a terminal state has only 0 here. Leave it out."
+            )
 
 
 def read_start(reader: Reader, table: Transitions, given: Any) -> Row | None:
@@ -70,7 +70,7 @@ def read_start(reader: Reader, table: Transitions, given: Any) -> Row | None:
     column = by_state(reader, table, given, "start")
     if column is None or len(column) < len(given if isinstance(given, Mapping) else column):
         return None
-    entries = [reader.weight(x, partial(_at, table, "start", s)) for s, x in column.items()]
+    entries = [reader.weight(x, partial(place_in, table, "start", s)) for s, x in column.items()]
     values = reader.distribution(entries, "start")
     return {s: x for s, x in zip(column, values, strict=True) if x} if values else None
 
@@ -87,7 +87,7 @@ def read_policy(reader: Reader, table: Transitions, given: Any, part: str) -> Po
     missing = [
         s for s, choices in enumerate(table.outcomes) if len(choices) > 1 and s not in column
     ]
-    _require_all(reader, table, part, missing)
+    require_all(reader, table, part, missing)
     return tuple(
         _read_choice(reader, table, s, column[s], part)
         if s in column
@@ -99,7 +99,7 @@ def read_policy(reader: Reader, table: Transitions, given: Any, part: str) -> Po
 def _read_choice(
     reader: Reader, table: Transitions, s: int, given: Any, part: str
 ) -> dict[Label, Scalar]:
-    place = partial(_at, table, part, s)
+    place = partial(place_in, table, part, s)
     actions = {key(action): action for action in table.outcomes[s]}
     from_array = False
     if not isinstance(given, Mapping):
@@ -130,53 +130,15 @@ def _read_choice(
     return {a: p for a, p in zip(taken, values, strict=True) if p} if values else {}
 
 
-def read_features(reader: Reader, table: Transitions, given: Any) -> tuple[Matrix, int] | None:
-    """The rows of Φ, and how many columns it has."""
-    if given is None:
-        return None
-    n = len(table.states)
-    if isinstance(given, str) and given == "tabular":
-        _check_width(n)
-        return [{s: ONE} for s in range(n)], n
-    if getattr(given, "is_Matrix", False):
-        given = given.tolist()
-    column = by_state(reader, table, given, "features")
-    if column is None:
-        return None
-    _require_all(reader, table, "features", [s for s in range(n) if s not in column])
-    vectors = {s: [x] if (items := as_list(x)) is None else items for s, x in column.items()}
-    widths = [len(vector) for vector in vectors.values()]
-    width = max(dict.fromkeys(widths), key=widths.count, default=0)
-    _check_width(max(widths, default=0))
-    if widths and not width:
-        reader.fault("features", "the lists are empty. Give each state at least one feature.")
-    rows: dict[int, Row] = {}
-    for s, vector in vectors.items():
-        place = partial(_at, table, "features", s)
-        if len(vector) != width:
-            reader.fault(
-                place,
-                f"there are {len(vector)}, where other states have {width}. "
-                "Give all the same number, and write decimals with a point.",
-            )
-        values = [reader.scalar(x, place) for x in vector]
-        rows[s] = {j: x for j, x in enumerate(values) if x}
-    _require_zero(reader, table, "features", rows)
-    return [rows.get(s, {}) for s in range(n)], width
-
-
-def _check_width(width: int) -> None:
-    if width > limits.FEATURES:
-        raise TooLarge(f"{width:,} features are past the limit of {limits.FEATURES:,}.")
-
-
 def read_weights(reader: Reader, table: Transitions, given: Any) -> Vector | None:
     """A weighting table as given, before scaling. States left out have weight 0."""
     before = len(reader.faults)
     column = by_state(reader, table, given, "weighting") or {}
-    entries = {s: reader.weight(x, partial(_at, table, "weighting", s)) for s, x in column.items()}
+    entries = {
+        s: reader.weight(x, partial(place_in, table, "weighting", s)) for s, x in column.items()
+    }
     row = {s: entry.value for s, entry in entries.items() if entry}
-    _require_zero(reader, table, "weighting", row)
+    require_zero(reader, table, "weighting", row)
     weights = dense(row, len(table.states))
     if len(reader.faults) == before and is_zero(total(weights)):
         reader.fault("weighting", "the weights sum to 0. Give some state a positive weight.")

@@ -8,10 +8,22 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
+import sympy
+
+from symbell.exact.functions import symbol
+from symbell.exact.roots import Interval, Root
 from symbell.exact.scalar import Scalar, symbols_of
 from symbell.exact.text import Style
 from symbell.model import labels
-from symbell.model.shapes import Action, Actions, Distribution, Result, SolutionSet, scalars_in
+from symbell.model.shapes import (
+    Action,
+    Actions,
+    Distribution,
+    Pieces,
+    Result,
+    SolutionSet,
+    scalars_in,
+)
 
 T = TypeVar("T")
 
@@ -30,7 +42,7 @@ class _Gap:
 
 def render(result: Result, style: Style, most_rows: int = _MOST_ROWS) -> str:
     """A result under its title, with its conditions and notes."""
-    layout = _Layout(style, most_rows)
+    layout = _Layout(style, most_rows, result.names)
     footer = layout.footer(result)
     if not style.latex:
         lines = [*layout.lines(layout.grid(result.data)), *footer]
@@ -48,7 +60,7 @@ def one_line(result: Result, style: Style, width: int) -> list[str]:
     numbers = list(islice(scalars_in(data), 30))
     rough = style.digits is None and not symbols_of(numbers)
     rough = rough and any(len(style.write(x)) > 16 for x in numbers)
-    layout = _Layout(replace(style, digits=6) if rough else style, _MOST_ROWS)
+    layout = _Layout(replace(style, digits=6) if rough else style, _MOST_ROWS, result.names)
     if isinstance(data, dict):
         text = ", ".join(f"{layout.label(s)}: {layout.cell(data[s])}" for s in list(data)[:30])
     elif isinstance(data, SolutionSet):
@@ -66,8 +78,8 @@ def _clipped(line: str, width: int) -> str:
 
 
 class _Layout:
-    def __init__(self, style: Style, most_rows: int) -> None:
-        self.style, self.most_rows = style, most_rows
+    def __init__(self, style: Style, most_rows: int, names: tuple[str, ...] = ()) -> None:
+        self.style, self.most_rows, self.names = style, most_rows, names
         self.words = labels.latex if style.latex else labels.shown
 
     def cut(self, items: Sequence[T], most: int) -> list[T | _Gap]:
@@ -89,6 +101,8 @@ class _Layout:
                 return self.label(label)
             case Actions(chosen):
                 return self.joined([Action(label) for label in chosen])
+            case Pieces(pieces):
+                return "; ".join(f"{self.cell(x)} {self.where(where)}" for where, x in pieces)
             case list():
                 inside = self.joined(x)
                 return rf"\left[{inside}\right]" if self.style.latex else f"[{inside}]"
@@ -98,7 +112,11 @@ class _Layout:
         return self.words("-" if label is None else label)
 
     def weight(self, j: int) -> str:
-        return rf"\theta_{{{j + 1}}}" if self.style.latex else f"theta{j + 1}"
+        name = self.names[j] if self.names else f"theta{j + 1}"
+        return str(sympy.latex(sympy.Symbol(name))) if self.style.latex else name
+
+    def where(self, interval: Interval) -> str:
+        return self.words("for ") + interval_text(interval, self.style)
 
     def grid(self, data: Any) -> list[list[str]]:
         """Rows of cells; all but the last column of a table hold labels."""
@@ -118,6 +136,8 @@ class _Layout:
             case Distribution(table):
                 lead = self.words("with probability ")
                 return self.rows([(x, lead + self.cell(p)) for x, p in table.items()])
+            case Pieces(pieces):
+                return self.rows([(self.where(where), x) for where, x in pieces])
             case dict():
                 return self.table(data)
         return [[self.cell(data)]]
@@ -141,7 +161,8 @@ class _Layout:
 
     def table(self, data: dict[labels.Label, Any]) -> list[list[str]]:
         first = next(iter(data.values()), None)
-        if isinstance(first, dict) and all(list(row) == list(first) for row in data.values()):
+        regular = isinstance(first, dict) and all(list(row) == list(first) for row in data.values())
+        if regular and first and not isinstance(next(iter(first.values())), Pieces):
             columns = self.cut(list(first), _MOST_COLUMNS)
             header = [
                 "",
@@ -156,7 +177,7 @@ class _Layout:
                     body.append([self.label(item[0]), *cells])
             if all(sum(map(len, row)) <= _WIDTH * (1 + self.style.latex) for row in body):
                 return [header, *body]
-        nested = isinstance(first, dict | Distribution)
+        nested = isinstance(first, dict | Distribution | Pieces)
         grid = []
         for item in self.cut(list(data.items()), self.most_rows // (2 if nested else 1)):
             if isinstance(item, _Gap):
@@ -208,6 +229,22 @@ class _Layout:
         return lines
 
 
+def interval_text(interval: Interval, style: Style) -> str:
+    """As in 0 <= gamma < 10/11. An end without a short form is given in digits."""
+
+    def end(root: Root) -> str:
+        if len(root.polynomial) <= 3:
+            return style.write(root.scalar())
+        rounded = replace(style, digits=style.digits or 10).write(root.scalar())
+        return rounded + (r"\ldots" if style.latex else "...")
+
+    name, (low, high) = style.write(symbol(interval.unknown)), (interval.low, interval.high)
+    if low and interval.is_point:
+        return f"{name} = {end(low)}"
+    left, right = ((r" \le " if style.latex else " <= ") if c else " < " for c in interval.closed)
+    return (end(low) + left if low else "") + name + (right + end(high) if high else "")
+
+
 def _columns_taken(text: str) -> int:
     if text.isascii():
         return len(text)
@@ -225,6 +262,11 @@ def to_json(data: Any, style: Style) -> Any:
             return [{"value": style.write(x), "p": style.write(p)} for x, p in table.items()]
         case SolutionSet(vector):
             return to_json(vector, style)
+        case Pieces([(_, Action()), *_] as pieces):
+            return {str(where.relation()): to_json(x, style) for where, x in pieces}
+        case Pieces(pieces):
+            cases = ", ".join(f"({style.write(x)}, {where.relation()})" for where, x in pieces)
+            return f"Piecewise({cases})"
         case Action(label):
             return None if label is None else str(label)
         case Actions(chosen):

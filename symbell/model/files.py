@@ -11,7 +11,7 @@ from typing import Any
 
 from symbell import limits
 from symbell.errors import InvalidInput, InvalidModel, TooLarge
-from symbell.exact.reading import FloatLiteral
+from symbell.exact.floats import FloatLiteral
 from symbell.model.labels import quoted, shown
 from symbell.model.problem import Problem
 

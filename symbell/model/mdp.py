@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -162,6 +163,12 @@ class MDP:
     def scalars(self) -> list[Scalar]:
         return [*self.dynamics(), *(self.initial or {}).values()]
 
+    def renamed(self, labels: list[Label]) -> MDP:
+        """With new names for the states, the terminal ones last."""
+        n, twin = len(self.states), copy.copy(self)
+        vars(twin)["table"] = Transitions(tuple(labels[:n]), tuple(labels[n:]), self.table.outcomes)
+        return twin
+
     def range_of(self, unknown: sympy.Expr) -> Range:
         return self.ranges.get(name_of(unknown)) or assumed_range(unknown)
 
@@ -188,6 +195,9 @@ class MDP:
         return counted(len(self.states), "state") + f", {counted(actions, 'action')}" * bool(
             actions
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def __hash__(self) -> int:
         return hash((self.states, self.gamma))

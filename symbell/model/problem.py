@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import sympy
 
 from symbell.errors import InvalidInput, InvalidModel
 from symbell.exact.conditions import denominators
 from symbell.exact.convert import to_sympy
-from symbell.exact.matrices import Matrix, Vector, dense, entries
+from symbell.exact.matrices import Matrix, Vector, dense
 from symbell.exact.scalar import ONE, Ratio, Scalar, symbols_of
 from symbell.exact.substitution import substitute
 from symbell.exact.tracking import Divisor, record, tracking
 from symbell.model import weightings
 from symbell.model.chains import Chain, follow, never_ending
-from symbell.model.columns import Policy, read_features, read_policy, read_weights
+from symbell.model.columns import Policy, read_policy, read_weights
+from symbell.model.features import Approximator, Features, read_approximator, read_features
 from symbell.model.labels import Label, listed, quoted, suggestion
 from symbell.model.mdp import MDP, counted
 from symbell.model.reader import Reader, brief
@@ -29,14 +30,13 @@ from symbell.model.symbols import (
     name_of,
     named_values,
     read_argument,
-    weight_symbols,
 )
 from symbell.model.transitions import ROW_KEYS
 
 T = TypeVar("T")
 
 MDP_KEYS = ("transitions", "discount", "terminal", "start", "ranges")
-PROBLEM_KEYS = ("policy", "behavior", "features", "weighting")
+PROBLEM_KEYS = ("policy", "behavior", "features", "approximator", "weighting")
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -45,8 +45,10 @@ class Problem:
 
     `policy` (the target) and `behavior` map each state to an action or to probabilities of
     actions, or are "uniform". `features` maps each state to its vector, or is "tabular".
+    Vectors by state and action, or "tabular_actions", make the errors those of Q_θ. In place of
+    features, `approximator` gives each state's value as any expression in theta1, theta2, ...
     `weighting` is "stationary", "visitation", "discounted", "uniform" or a table of weights. Arrays
-    in the order of `mdp.states` serve for all four. Any may be left out until a quantity needs it.
+    in the order of `mdp.states` serve for all. Any may be left out until a quantity needs it.
 
     >>> mdp = MDP([("A", None, "B", 1, 0), ("B", None, "A", 1, "r")], discount="gamma")
     >>> Problem(mdp, features={"A": [1], "B": [2]}, weighting="stationary")
@@ -56,8 +58,7 @@ class Problem:
     mdp: MDP
     target: Policy | None
     behaving: Policy | None
-    phi: Matrix | None
-    width: int
+    approximation: Features | Approximator | None
     weights: str | Vector | None
     symbols: tuple[sympy.Expr, ...] = field(compare=False)
     conversions: tuple[str, ...] = field(compare=False)
@@ -70,20 +71,24 @@ class Problem:
         policy: Any = None,
         behavior: Any = None,
         features: Any = None,
+        approximator: Any = None,
         weighting: Any = None,
     ) -> None:
         if not isinstance(mdp, MDP):
             raise InvalidInput(f"A Problem starts from an MDP; found {quoted(mdp)}.")
         reader = Reader()
         reader.ranges = {sympy.Symbol(name): ends for name, ends in mdp.ranges.items()}
-        self._read(reader, mdp, policy, behavior, features, weighting)
+        self._read(reader, mdp, policy, behavior, features, approximator, weighting)
         vars(self).update(conversions=mdp.conversions + reader.conversions())
         reader.finish()
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any], source: str | None = None) -> Problem:
         """From the keys of a model file."""
-        reader = Reader(source)
+        return cls.read(Reader(source), parts)
+
+    @classmethod
+    def read(cls, reader: Reader, parts: Mapping[str, Any]) -> Self:
         for name in parts:
             if name not in MDP_KEYS + PROBLEM_KEYS:
                 hint = suggestion(name, MDP_KEYS + PROBLEM_KEYS)
@@ -92,7 +97,7 @@ class Problem:
         mdp.read(reader, *map({"transitions": (), "terminal": (), **parts}.get, MDP_KEYS))
         problem._read(reader, mdp, *map(parts.get, PROBLEM_KEYS))
         vars(problem).update(conversions=reader.conversions())
-        if source is not None:
+        if reader.source is not None:
             names = list(map(name_of, problem.symbols))
             for name in mdp.ranges.keys() - names:
                 reader.fault("ranges", f"unknown symbol {quoted(name)}. {suggestion(name, names)}")
@@ -100,7 +105,14 @@ class Problem:
         return problem
 
     def _read(
-        self, reader: Reader, mdp: MDP, policy: Any, behavior: Any, features: Any, weighting: Any
+        self,
+        reader: Reader,
+        mdp: MDP,
+        policy: Any,
+        behavior: Any,
+        features: Any,
+        approximator: Any,
+        weighting: Any,
     ) -> None:
         before = len(reader.faults)
         target = read_policy(reader, mdp.table, policy, "policy")
@@ -108,14 +120,18 @@ class Problem:
             None if behavior is None else read_policy(reader, mdp.table, behavior, "behavior")
         )
         sound = mdp.sound and len(reader.faults) == before
-        phi, width = read_features(reader, mdp.table, features) or (None, 0)
+        approximation = _read_approximation(reader, mdp, features, approximator)
         weights = _read_weighting(reader, mdp, weighting)
-        vars(self).update(mdp=mdp, target=target, behaving=behaving, phi=phi, width=width)
-        scalars = [*mdp.scalars(), *entries(phi or [])]
+        vars(self).update(mdp=mdp, target=target, behaving=behaving, approximation=approximation)
+        scalars = [*mdp.scalars(), *(approximation.scalars() if approximation else ())]
         scalars += [p for choice in (target or ()) + (behaving or ()) for p in choice.values()]
         scalars += weights if isinstance(weights, list) else []
         varying = list({id(x): x for x in scalars if type(x) is Ratio}.values())
-        symbols = checked_symbols(reader, symbols_of(varying))
+        found = symbols_of(varying)
+        if isinstance(approximation, Approximator):
+            own = set(map(id, approximation.values))
+            found -= set(approximation.theta) - symbols_of(x for x in varying if id(x) not in own)
+        symbols = checked_symbols(reader, found)
         vars(self).update(weights=weights, symbols=symbols, divisors=denominators(varying))
         if sound and (target or behaving):
             self._check_chains(reader)
@@ -143,7 +159,7 @@ class Problem:
 
     @property
     def features(self) -> sympy.ImmutableMatrix | None:
-        """Φ, with a row for each state."""
+        """Φ, with a row for each state, or for each state and action."""
         if self.phi is None:
             return None
         return sympy.ImmutableMatrix([list(map(to_sympy, dense(r, self.width))) for r in self.phi])
@@ -156,7 +172,17 @@ class Problem:
     @property
     def theta(self) -> tuple[sympy.Symbol, ...]:
         """The weights theta1, theta2, ..."""
-        return weight_symbols(self.width)
+        return self.approximation.theta if self.approximation else ()
+
+    @cached_property
+    def width(self) -> int:
+        """The number of weights."""
+        return len(self.theta)
+
+    @property
+    def phi(self) -> Matrix | None:
+        """The rows of Φ, if the approximation is linear."""
+        return self.approximation.rows if isinstance(self.approximation, Features) else None
 
     def replace(self, **changes: Any) -> Problem:
         """A problem with some parts changed, each named as in a model file.
@@ -210,7 +236,8 @@ class Problem:
             "transitions": [dict(zip(ROW_KEYS, row, strict=True)) for row in mdp.rows()],
             "policy": self._choices(self.target) if mdp.has_choice else None,
             "behavior": self._choices(self.behaving),
-            "features": self._by_state(self.phi and [dense(row, self.width) for row in self.phi]),
+            "features" if self.phi else "approximator": self.approximation
+            and self.approximation.part(mdp.table),
             "ranges": {name: list(ends) for name, ends in mdp.ranges.items()} or None,
         }
         return {name: part for name, part in parts.items() if part is not None}
@@ -225,20 +252,17 @@ class Problem:
     @cached_property
     def chain(self) -> Chain:
         """The reward process under the target policy."""
-        if self.target is None:
-            state = next(s for s, actions in self.mdp.actions.items() if len(actions) > 1)
-            raise InvalidModel(
-                f"This needs a policy, since state {quoted(state)} has a choice of actions. "
-                'Give `policy`: a table by state, or "uniform".'
-            )
-        return follow(self.mdp.table, self.target)
+        return follow(self.mdp.table, target_policy(self))
 
     @cached_property
     def behavior_chain(self) -> Chain:
         return self.chain if self.behaving is None else follow(self.mdp.table, self.behaving)
 
     def size(self) -> str:
-        features = f", {counted(self.width, 'feature')}" * bool(self.width)
+        noun = "nonlinear weight"
+        if isinstance(self.approximation, Features):
+            noun = "state-action feature" if self.approximation.by_action else "feature"
+        features = f", {counted(self.width, noun)}" * bool(self.width)
         return f"{self.mdp.size()}{features}, discount {brief(self.mdp.gamma)}"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -268,6 +292,16 @@ def _converted(part: Any, function: Callable[[Scalar], Any]) -> Any:
     return function(part) if isinstance(part, Scalar) else part
 
 
+def _read_approximation(
+    reader: Reader, mdp: MDP, features: Any, approximator: Any
+) -> Features | Approximator | None:
+    if approximator is None:
+        return None if features is None else read_features(reader, mdp.table, features)
+    if features is not None:
+        reader.fault("approximator", "`features` are given too. Keep one of the two.")
+    return read_approximator(reader, mdp.table, approximator)
+
+
 def _read_weighting(reader: Reader, mdp: MDP, given: Any) -> str | Vector | None:
     if not isinstance(given, str):
         return None if given is None else read_weights(reader, mdp.table, given)
@@ -282,7 +316,9 @@ def _read_weighting(reader: Reader, mdp: MDP, given: Any) -> str | Vector | None
 
 def as_problem(model: Problem | MDP) -> Problem:
     if isinstance(model, MDP):
-        return Problem(model)
+        if "_problem" not in vars(model):
+            vars(model)["_problem"] = Problem(model)
+        model = vars(model)["_problem"]
     if not isinstance(model, Problem):
         raise InvalidInput(
             f"Expected a Problem or an MDP; found {quoted(model)}. "
@@ -320,8 +356,22 @@ def state_weights(problem: Problem) -> Vector:
     return weightings.distribution(problem.mdp, problem.behavior_chain, given)
 
 
+def target_policy(problem: Problem) -> Policy:
+    if problem.target is None:
+        state = next(s for s, actions in problem.mdp.actions.items() if len(actions) > 1)
+        raise InvalidModel(
+            f"This needs a policy, since state {quoted(state)} has a choice of actions. "
+            'Give `policy`: a table by state, or "uniform".'
+        )
+    return problem.target
+
+
 def feature_rows(problem: Problem) -> Matrix:
     """The rows of Φ."""
+    if isinstance(problem.approximation, Approximator):
+        raise InvalidModel(
+            "This is defined for linear `features` only, and the problem has an `approximator`."
+        )
     if problem.phi is None:
         raise InvalidModel('This needs `features`: a list for each state, or "tabular".')
     return problem.phi

@@ -8,7 +8,8 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from symbell.errors import InvalidInput, InvalidModel, TooLarge, Undecided
-from symbell.exact.reading import Entry, read
+from symbell.exact.floats import Entry
+from symbell.exact.reading import read
 from symbell.exact.scalar import ONE, Ratio, Rational, Scalar, is_zero, symbols_of, total
 from symbell.exact.signs import Ranges, sign, sign_within, to_float
 from symbell.exact.text import Style
@@ -118,7 +119,9 @@ class Reader:
         if not is_zero(excess):
             if not self._absorb_rounding(row, values, excess):
                 self.fault(place, _wrong_sum(values, excess))
-        elif symbols_of(values) and sign(total(x for x in values if sign(x) == 1) - ONE) == 1:
+        elif symbols_of(values) and self.is_negative(
+            ONE - total(x for x in values if sign(x) == 1)
+        ):
             self.fault(place, "the numeric probabilities alone exceed 1, so another is negative.")
         return values
 

@@ -82,7 +82,9 @@ def _inline(value: Any) -> str:
 
 class _Writer:
     def __init__(self, problem: Problem) -> None:
-        self.own = {name_of(unknown): symbol(unknown) for unknown in problem.symbols}
+        self.own = {
+            name_of(unknown): symbol(unknown) for unknown in problem.symbols + problem.theta
+        }
 
     def part(self, part: Any) -> Any:
         if isinstance(part, dict):
@@ -98,7 +100,7 @@ class _Writer:
         if not self._reads_back(text, x):
             raise InvalidInput(
                 f"A model file cannot hold the entry {quoted(text)}: it has only numbers, plain "
-                "names, arithmetic, sqrt and exp. Use pickle for this problem."
+                "names, arithmetic and a few functions. Use pickle for this problem."
             )
         return text
 

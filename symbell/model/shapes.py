@@ -7,13 +7,16 @@ classes here. None is an entry that the model leaves undetermined.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from symbell.errors import InvalidInput
 from symbell.exact.conditions import conditions
+from symbell.exact.functions import symbol
 from symbell.exact.matrices import Vector
-from symbell.exact.scalar import ZERO, Scalar, is_zero, ratio
+from symbell.exact.roots import Interval
+from symbell.exact.scalar import ZERO, Scalar, is_zero, ratio, symbols_of
 from symbell.exact.tracking import Divisor
 from symbell.model.labels import Label
 
@@ -50,6 +53,13 @@ class SolutionSet:
     free: tuple[int, ...] = ()
 
 
+@dataclass(frozen=True)
+class Pieces:
+    """A scalar or an action for each interval of one symbol."""
+
+    pieces: list[tuple[Interval, Any]]
+
+
 def mapped(data: Any, function: Callable[[Scalar], Scalar]) -> Any:
     match data:
         case dict():
@@ -59,8 +69,22 @@ def mapped(data: Any, function: Callable[[Scalar], Scalar]) -> Any:
         case Distribution(table):
             return Distribution.of([(function(x), function(p)) for x, p in table.items()])
         case SolutionSet(vector):
-            return replace(data, vector=mapped(vector, function))
+            free = [j for j in data.free if vector and function(vector[j]) == vector[j]]
+            return SolutionSet(mapped(vector, function), tuple(free))
+        case Pieces(pieces):
+            return _chosen(pieces, function)
     return function(data) if isinstance(data, Scalar) else data
+
+
+def _chosen(pieces: list[tuple[Interval, Any]], function: Callable[[Scalar], Scalar]) -> Any:
+    """The piece that holds the number which `function` makes of the symbol."""
+    unknown = symbol(pieces[0][0].unknown)
+    if (x := function(unknown)) == unknown:
+        return Pieces(pieces)
+    for interval, cell in pieces if not symbols_of([x]) else ():
+        if interval.contains(x):
+            return mapped(cell, function)
+    raise InvalidInput("A piecewise result needs a number for which the model is valid.")
 
 
 def scalars_in(data: Any) -> Iterator[Scalar]:
@@ -72,6 +96,8 @@ def scalars_in(data: Any) -> Iterator[Scalar]:
             yield from [*table, *table.values()]
         case SolutionSet(vector):
             yield from vector or ()
+        case Pieces(pieces):
+            yield from [symbol(pieces[0][0].unknown), *scalars_in([x for _, x in pieces])]
         case _ if isinstance(data, Scalar):
             yield data
 
@@ -84,6 +110,7 @@ class Result:
     divisors: list[Divisor] = field(default_factory=list)
     title: str = ""
     notes: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of a vector's entries, if they are not theta1, theta2, ...
 
     @cached_property
     def conditions(self) -> list[Scalar]:
@@ -92,8 +119,8 @@ class Result:
 
     def __reduce__(self) -> tuple[Any, ...]:
         stored = [ratio(ring, poly, ring.one) for ring, poly in self.divisors]
-        return _restore, (self.data, stored, self.title, self.notes)
+        return _restore, (self.data, stored, self.title, self.notes, self.names)
 
 
-def _restore(data: Any, divisors: list[Any], title: str, notes: tuple[str, ...]) -> Result:
-    return Result(data, [(x.ring, x.num) for x in divisors if hasattr(x, "ring")], title, notes)
+def _restore(data: Any, divisors: list[Any], *captions: Any) -> Result:
+    return Result(data, [(x.ring, x.num) for x in divisors if hasattr(x, "ring")], *captions)

@@ -21,15 +21,21 @@ from symbell.exact.substitution import substitute
 from symbell.model.labels import quoted, suggestion
 from symbell.model.reader import Reader, as_list, brief
 
-_WEIGHT_NAME = re.compile(r"theta[1-9][0-9]*")
+_WEIGHT_NAME = re.compile(r"theta([1-9][0-9]{0,8})")
 
 
 def name_of(unknown: object) -> str:
     return canonical_name(str(unknown))
 
 
-def weight_symbols(count: int) -> tuple[sympy.Symbol, ...]:
-    return tuple(sympy.Symbol(f"theta{j + 1}") for j in range(count))
+def weight_symbols(count: int, stem: str = "theta") -> tuple[sympy.Symbol, ...]:
+    return tuple(sympy.Symbol(f"{stem}{j + 1}") for j in range(count))
+
+
+def weight_number(unknown: sympy.Expr) -> int | None:
+    """2 for theta2, and None for what is not a weight."""
+    match = _WEIGHT_NAME.fullmatch(name_of(unknown))
+    return int(match[1]) if match else None
 
 
 def checked_symbols(reader: Reader, found: Iterable[sympy.Expr]) -> tuple[sympy.Expr, ...]:
@@ -37,7 +43,7 @@ def checked_symbols(reader: Reader, found: Iterable[sympy.Expr]) -> tuple[sympy.
     by_name: dict[str, sympy.Expr] = {}
     for unknown in sorted(found, key=sympy.default_sort_key):
         name = name_of(unknown)
-        if _WEIGHT_NAME.fullmatch(name):
+        if weight_number(unknown):
             other = name.replace("theta", "eta")
             reader.fault(f"symbol {name}", f"this is a weight's name. Rename it, say to {other}.")
         if by_name.setdefault(name, unknown) != unknown:

@@ -21,12 +21,13 @@ from symbell.model.shapes import (
     Action,
     Actions,
     Distribution,
+    Pieces,
     Result,
     SolutionSet,
     mapped,
     scalars_in,
 )
-from symbell.model.symbols import bind, name_of, named_values, weight_symbols
+from symbell.model.symbols import bind, name_of, named_values
 
 
 def public(result: Result) -> Any:
@@ -40,6 +41,10 @@ def public(result: Result) -> Any:
             return sympy.ImmutableMatrix([list(map(to_sympy, row)) for row in rows])
         case Distribution(table):
             return {to_sympy(x): to_sympy(p) for x, p in table.items()}
+        case Pieces([(_, Action()), *_] as pieces):
+            return {interval.relation(): action.label for interval, action in pieces}
+        case Pieces(pieces):
+            return sympy.Piecewise(*[(to_sympy(x), interval.relation()) for interval, x in pieces])
         case Action(label) | Actions(label):
             return label
     return None if data is None else to_sympy(data)
@@ -73,9 +78,6 @@ class _Conditional:
             data = mapped(result.data, lambda x: substitute(x, bindings))
         except ZeroDivisionError:
             raise InvalidInput("This result is undefined at these values.") from None
-        if isinstance(data, SolutionSet) and data.vector is not None:
-            theta = weight_symbols(len(data.vector))
-            data = replace(data, free=tuple(j for j in data.free if theta[j] not in bindings))
         changed: Self = public(replace(result, data=data, divisors=divisors))
         return changed
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from symbell import limits
 from symbell.errors import TooLarge
-from symbell.exact.reading import Entry, FloatLiteral
+from symbell.exact.floats import Entry, FloatLiteral
 from symbell.exact.scalar import ZERO, Scalar
 from symbell.model.labels import Label, key, plain_label, quoted, suggestion
 from symbell.model.reader import Reader, as_list

@@ -9,14 +9,32 @@ import sympy
 from symbell.errors import InvalidInput
 from symbell.exact.convert import to_sympy
 from symbell.model.labels import quoted, suggestion
-from symbell.model.mdp import MDP
-from symbell.model.problem import Problem
-from symbell.theory import gradients, objectives, optimal, residuals, solutions, values
-from symbell.theory.quantity import Quantity
+from symbell.theory import (
+    dynamics,
+    gradients,
+    objectives,
+    optimal,
+    policy_gradients,
+    residuals,
+    solutions,
+    traces,
+    values,
+)
+from symbell.theory.quantity import Model, Quantity
 
 QUANTITIES: dict[str, Quantity[Any]] = {
     name: member
-    for module in (values, optimal, residuals, objectives, gradients, solutions)
+    for module in (
+        values,
+        optimal,
+        residuals,
+        objectives,
+        gradients,
+        solutions,
+        traces,
+        dynamics,
+        policy_gradients,
+    )
     for name, member in vars(module).items()
     if isinstance(member, Quantity) and member.__module__ == module.__name__
 }
@@ -39,7 +57,7 @@ def look_up(name: str | Quantity[Any]) -> Quantity[Any]:
 
 
 def conditions(
-    problem: Problem | MDP, quantity: str | Quantity[Any], *arguments: Any, **keywords: Any
+    problem: Model, quantity: str | Quantity[Any], *arguments: Any, **keywords: Any
 ) -> list[sympy.Expr]:
     """Expressions that must not be zero for a closed form to hold, even if they cancelled in it.
 

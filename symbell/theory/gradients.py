@@ -1,8 +1,8 @@
 """Gradients in θ of the objectives, and the means of their sampled estimates.
 
 ∇δ = γ∇V_θ(s′) − ∇V_θ(s). Every gradient here is Σ_t c(t) ∇V_θ(t) for some coefficients c over
-states, so each formula finds c, and the features enter last. No objective has a factor ½, so
-every gradient has a factor 2.
+states, so each formula finds c, and the slopes ∇V_θ (the features, if it is linear) enter last.
+No objective has a factor ½, so every gradient has a factor 2.
 """
 
 from __future__ import annotations
@@ -12,30 +12,31 @@ from collections import defaultdict
 from symbell.exact.matrices import Row, Vector, apply, combine, dense, product, sparse, transpose
 from symbell.exact.scalar import ONE, Scalar
 from symbell.model.labels import Label
-from symbell.model.problem import Problem, feature_rows, state_weights
+from symbell.model.problem import Problem, state_weights
 from symbell.theory.objectives import value_errors
 from symbell.theory.quantity import quantity
-from symbell.theory.residuals import estimates, fit_residual, residuals, weighted_features
+from symbell.theory.residuals import estimates, fit_residual, residuals, slopes
 from symbell.theory.values import per_state
 
 
-def _along_features(problem: Problem, coefficients: Vector) -> Vector:
+def _along_slopes(problem: Problem, theta: Vector, coefficients: Vector) -> Vector:
     """Σ_t c(t) ∇V_θ(t)."""
-    return apply(transpose(feature_rows(problem), problem.width), coefficients)
+    return apply(transpose(slopes(problem, theta), problem.width), coefficients)
 
 
-def _mean_with_own_slope(problem: Problem, factors: Vector) -> Vector:
+def _mean_with_own_slope(problem: Problem, theta: Vector, factors: Vector) -> Vector:
     """E[x(s) ∇V_θ(s)]."""
-    return apply(weighted_features(problem), factors)
+    weighted = [d * x for d, x in zip(state_weights(problem), factors, strict=True)]
+    return _along_slopes(problem, theta, weighted)
 
 
-def _mean_with_delta_slope(problem: Problem, factors: Vector) -> Vector:
+def _mean_with_delta_slope(problem: Problem, theta: Vector, factors: Vector) -> Vector:
     """2·E[x(s) ∇δ], whose coefficients are 2(γPᵀ − I)Dx."""
     weighted = [2 * d * x for d, x in zip(state_weights(problem), factors, strict=True)]
     arriving = apply(transpose(problem.chain.transition, len(factors)), weighted)
     gamma = problem.mdp.gamma
-    return _along_features(
-        problem, [gamma * a - x for a, x in zip(arriving, weighted, strict=True)]
+    return _along_slopes(
+        problem, theta, [gamma * a - x for a, x in zip(arriving, weighted, strict=True)]
     )
 
 
@@ -70,7 +71,7 @@ def msve_gradient(problem: Problem, theta: Vector) -> Vector:
     >>> msve_gradient(examples.load("ve_one_state"))
     Matrix([[2*theta1 - 2]])
     """
-    return [2 * x for x in _mean_with_own_slope(problem, value_errors(problem, theta))]
+    return [2 * x for x in _mean_with_own_slope(problem, theta, value_errors(problem, theta))]
 
 
 @quantity("∇MSBE")
@@ -80,7 +81,7 @@ def msbe_gradient(problem: Problem, theta: Vector) -> Vector:
     >>> msbe_gradient(examples.load("w_to_2w"))
     Matrix([[2*theta1*(2*gamma - 1)**2]])
     """
-    return _mean_with_delta_slope(problem, residuals(problem, theta))
+    return _mean_with_delta_slope(problem, theta, residuals(problem, theta))
 
 
 @quantity("∇MSPBE")
@@ -91,7 +92,7 @@ def mspbe_gradient(problem: Problem, theta: Vector) -> Vector:
     Matrix([[4*theta1/125]])
     """
     fitted = estimates(problem, fit_residual(problem, theta)[1].vector())
-    return _mean_with_delta_slope(problem, fitted)
+    return _mean_with_delta_slope(problem, theta, fitted)
 
 
 @quantity("∇E[δ²]")
@@ -114,10 +115,10 @@ def double_sampling_bias(problem: Problem, theta: Vector) -> Vector:
     """
     values = estimates(problem, theta)
     coefficients = _covariance(problem, sparse(state_weights(problem)), values)
-    return _along_features(problem, dense(coefficients, len(values)))
+    return _along_slopes(problem, theta, dense(coefficients, len(values)))
 
 
-@quantity("2·Cov(δ, ∇δ | s)", uses="policy")
+@quantity("2·Cov(δ, ∇δ | s)", uses="policy features")
 def double_sampling_bias_by_state(problem: Problem, theta: Vector) -> dict[Label, Vector]:
     """The bias given each state, not weighted: its mean under d is `double_sampling_bias`.
 
@@ -126,7 +127,7 @@ def double_sampling_bias_by_state(problem: Problem, theta: Vector) -> dict[Label
     """
     values = estimates(problem, theta)
     rows = product(
-        [_covariance(problem, {s: ONE}, values) for s in range(len(values))], feature_rows(problem)
+        [_covariance(problem, {s: ONE}, values) for s in range(len(values))], slopes(problem, theta)
     )
     return per_state(problem, [dense(row, problem.width) for row in rows])
 
@@ -168,7 +169,7 @@ def expected_td_update(problem: Problem, theta: Vector) -> Vector:
     >>> expected_td_update(examples.load("w_to_2w"))
     Matrix([[theta1*(2*gamma - 1)]])
     """
-    return _mean_with_own_slope(problem, residuals(problem, theta))
+    return _mean_with_own_slope(problem, theta, residuals(problem, theta))
 
 
 @quantity("−2·E[δ∇V_θ], the gradient of δ² with its target held constant")

@@ -92,7 +92,7 @@ def td_variance(problem: Problem, theta: Vector) -> Scalar:
     return mstde.exact(problem, theta) - msbe.exact(problem, theta)
 
 
-@quantity("Var(δ | s)", uses="policy")
+@quantity("Var(δ | s)", uses="policy features")
 def td_variance_by_state(problem: Problem, theta: Vector) -> dict[Label, Scalar]:
     """Var(δ | s), not weighted: its mean under d is `td_variance`.
 

@@ -7,6 +7,8 @@ features can represent, in the norm that the weighting D gives.
 
 from __future__ import annotations
 
+from symbell.exact.calculus import derivative
+from symbell.exact.functions import symbol
 from symbell.exact.linear import Solutions, solve
 from symbell.exact.matrices import (
     Matrix,
@@ -19,6 +21,8 @@ from symbell.exact.matrices import (
     transpose,
 )
 from symbell.exact.scalar import ZERO, Scalar, dot, is_zero
+from symbell.exact.substitution import substitute
+from symbell.model.features import Approximator
 from symbell.model.labels import Label
 from symbell.model.problem import Problem, derived, feature_rows, state_weights
 from symbell.model.shapes import Distribution
@@ -28,7 +32,25 @@ from symbell.theory.values import backup, per_state
 
 def estimates(problem: Problem, theta: Vector) -> Vector:
     """V_θ(s) for each state."""
-    return apply(feature_rows(problem), theta)
+    if not isinstance(problem.approximation, Approximator):
+        return apply(feature_rows(problem), theta)
+    return _at(problem, problem.approximation.values, theta)
+
+
+def slopes(problem: Problem, theta: Vector) -> Matrix:
+    """∇V_θ(s) for each state."""
+    if not isinstance(problem.approximation, Approximator):
+        return feature_rows(problem)
+    return [
+        sparse(_at(problem, [derivative(value, weight) for weight in problem.theta], theta))
+        for value in problem.approximation.values
+    ]
+
+
+def _at(problem: Problem, xs: Vector, theta: Vector) -> Vector:
+    pairs = zip(problem.theta, theta, strict=True)
+    bindings = {weight: x for weight, x in pairs if x != symbol(weight)}
+    return [substitute(x, bindings) for x in xs]
 
 
 def td_errors(problem: Problem, theta: Vector) -> list[Vector]:
@@ -86,7 +108,7 @@ def _determined(problem: Problem, solutions: Solutions) -> list[bool]:
     ]
 
 
-@quantity("V_θ = Φθ", uses="")
+@quantity("V_θ = Φθ", uses="features")
 def approximate_value(problem: Problem, theta: Vector) -> dict[Label, Scalar]:
     """V_θ(s) = φ(s)ᵀθ, by state.
 
@@ -96,7 +118,7 @@ def approximate_value(problem: Problem, theta: Vector) -> dict[Label, Scalar]:
     return per_state(problem, estimates(problem, theta))
 
 
-@quantity("the values of δ = r + γV_θ(s′) − V_θ(s)", uses="policy")
+@quantity("the values of δ = r + γV_θ(s′) − V_θ(s)", uses="policy features", finite=True)
 def td_error_distribution(problem: Problem, theta: Vector) -> dict[Label, Distribution]:
     """For each state, a dict from each value of the sample TD error δ to its probability.
 
@@ -108,7 +130,7 @@ def td_error_distribution(problem: Problem, theta: Vector) -> dict[Label, Distri
     return per_state(problem, map(Distribution.of, pairs))
 
 
-@quantity("T^π V_θ − V_θ", uses="policy")
+@quantity("T^π V_θ − V_θ", uses="policy features")
 def bellman_residual(problem: Problem, theta: Vector) -> dict[Label, Scalar]:
     """T^π V_θ − V_θ = E[δ | s], by state.
 
@@ -118,7 +140,7 @@ def bellman_residual(problem: Problem, theta: Vector) -> dict[Label, Scalar]:
     return per_state(problem, residuals(problem, theta))
 
 
-@quantity("Π_D T^π V_θ − V_θ")
+@quantity("Π_D T^π V_θ − V_θ", finite=True)
 def projected_residual(problem: Problem, theta: Vector) -> dict[Label, Scalar | None]:
     """Π_D T^π V_θ − V_θ, by state; None where a zero weight leaves it undetermined.
 
@@ -132,7 +154,7 @@ def projected_residual(problem: Problem, theta: Vector) -> dict[Label, Scalar | 
     return per_state(problem, [x if known else None for x, known in cells])
 
 
-@quantity("Π_D, with a row for each state of Π_D v", uses="weighting")
+@quantity("Π_D, with a row for each state of Π_D v", uses="weighting features", finite=True)
 def projection(problem: Problem) -> dict[Label, dict[Label, Scalar | None]]:
     """Π_D, which maps v to the nearest Φθ in the D-norm, by row and column.
 

@@ -6,15 +6,21 @@ quadratic in θ, so its minimisers are the zeros of its gradient.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, apply, combine, dense, product
-from symbell.exact.scalar import ONE
-from symbell.exact.substitution import linear_system
+from symbell.exact.scalar import ONE, ZERO, symbols_of
+from symbell.exact.substitution import linear_system, substitute
 from symbell.exact.tracking import record, tracking
 from symbell.model.problem import Problem, derived, feature_rows
 from symbell.model.shapes import SolutionSet
 from symbell.theory import gradients
-from symbell.theory.quantity import Quantity, quantity, symbolic_theta
+from symbell.theory.arguments import fresh, read_theta
+from symbell.theory.quantity import Quantity, quantity
 from symbell.theory.residuals import gram, weighted_features
 
 
@@ -28,17 +34,27 @@ def td_system(problem: Problem) -> tuple[Matrix, Vector]:
     return matrix, apply(weighted, chain.reward)
 
 
-def solution_set(problem: Problem, matrix: Matrix, right: Vector) -> SolutionSet:
+def solution_set(
+    problem: Problem, matrix: Matrix, right: Vector, unknowns: Sequence[sympy.Symbol]
+) -> SolutionSet:
     solutions = solve_vector(matrix, right)
     if solutions is None:
         return SolutionSet(None)
-    free = symbolic_theta(problem) if solutions.kernel else None
+    free = fresh(problem, unknowns) if solutions.kernel else None
     return SolutionSet(solutions.vector(free), tuple(solutions.kernel))
 
 
-def _zeros(problem: Problem, gradient: Quantity) -> SolutionSet:  # type: ignore[type-arg]
-    slope = gradient.exact(problem, symbolic_theta(problem))
-    return solution_set(problem, *linear_system(slope, problem.theta))
+def representative(solutions: SolutionSet) -> Vector:
+    """The solution whose free weights are 0."""
+    vector = solutions.vector or []
+    free = dict.fromkeys(symbols_of(vector[j] for j in solutions.free), ZERO)
+    return [substitute(x, free) for x in vector]
+
+
+def _zeros(problem: Problem, gradient: Quantity[Any]) -> SolutionSet:
+    feature_rows(problem)
+    slope = gradient.exact(problem, read_theta(problem))
+    return solution_set(problem, *linear_system(slope, problem.theta), problem.theta)
 
 
 @quantity("A = E[φ(φ − γφ′)ᵀ]")
@@ -61,7 +77,7 @@ def td_vector(problem: Problem) -> Vector:
     return td_system(problem)[1]
 
 
-@quantity("C = E[φφᵀ]", uses="weighting")
+@quantity("C = E[φφᵀ]", uses="weighting features")
 def gram_matrix(problem: Problem) -> list[Vector]:
     """C = ΦᵀDΦ.
 
@@ -78,7 +94,7 @@ def td_fixed_point(problem: Problem) -> SolutionSet:
     >>> list(td_fixed_point(examples.load("a_split")))
     [1/2, 1, 0]
     """
-    return solution_set(problem, *td_system(problem))
+    return solution_set(problem, *td_system(problem), problem.theta)
 
 
 @quantity("every θ of least MSVE")

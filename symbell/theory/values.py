@@ -15,6 +15,7 @@ from symbell.exact.matrices import Vector, apply, check_shape, dense
 from symbell.exact.resolvent import resolve
 from symbell.exact.scalar import Scalar, dot, lifted, ring_for
 from symbell.model.chains import Chain, stopped
+from symbell.model.continuous import Quadrature
 from symbell.model.labels import Label
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, derived, state_weights
@@ -48,6 +49,11 @@ def action_values(mdp: MDP, values: Vector) -> list[dict[Label, Scalar]]:
 @derived
 def true_values(problem: Problem) -> Vector:
     mdp, chain = problem.mdp, problem.chain
+    if isinstance(problem, Quadrature):
+        problem.model.require_finite_value()
+        coarse = problem.model.quadrature(values_only=True)
+        values = resolve(coarse.chain.transition, mdp.gamma, coarse.chain.reward)
+        return coarse.lattice.interpolate(values, problem.lattice.points)
     return resolve(stopped(chain.transition, mdp.absorbing), mdp.gamma, chain.reward)
 
 
@@ -61,7 +67,7 @@ def value(problem: Problem) -> dict[Label, Scalar]:
     return per_state(problem, true_values(problem))
 
 
-@quantity("Q^π, the return after each action", uses="policy")
+@quantity("Q^π, the return after each action", uses="policy", finite=True)
 def q(problem: Problem) -> dict[Label, dict[Label, Scalar]]:
     """Q^π(s, a) = E[r + γV^π(s′) | s, a], by state and action.
 
@@ -71,7 +77,7 @@ def q(problem: Problem) -> dict[Label, dict[Label, Scalar]]:
     return per_state(problem, action_values(problem.mdp, true_values(problem)))
 
 
-@quantity("Q^π − V^π", uses="policy")
+@quantity("Q^π − V^π", uses="policy", finite=True)
 def advantage(problem: Problem) -> dict[Label, dict[Label, Scalar]]:
     """Q^π(s, a) − V^π(s), by state and action.
 
@@ -82,7 +88,7 @@ def advantage(problem: Problem) -> dict[Label, dict[Label, Scalar]]:
     return {s: {a: x - values[s] for a, x in row.items()} for s, row in q.exact(problem).items()}
 
 
-@quantity("J, the return from the start distribution", uses="policy")
+@quantity("J, the return from the start distribution", uses="policy", finite=True)
 def expected_return(problem: Problem) -> Scalar:
     """J = Σ μ₀(s) V^π(s).
 
@@ -94,7 +100,7 @@ def expected_return(problem: Problem) -> Scalar:
     return dot(dense(problem.mdp.initial, len(problem.mdp.states)), true_values(problem))
 
 
-@quantity("T^π v", uses="policy")
+@quantity("T^π v", uses="policy", finite=True)
 def bellman_operator(problem: Problem, values: Vector) -> dict[Label, Scalar]:
     """T^π v = r + γPv, for a vector or table v; without one, for symbols v1, v2, ...
 
@@ -104,7 +110,7 @@ def bellman_operator(problem: Problem, values: Vector) -> dict[Label, Scalar]:
     return per_state(problem, backup(problem.chain, problem.mdp.gamma, values))
 
 
-@quantity("T* v", uses="")
+@quantity("T* v", uses="", finite=True)
 def optimality_operator(problem: Problem, values: Vector) -> dict[Label, Scalar]:
     """T* v(s) = max_a E[r + γv(s′) | s, a]. What symbols leave open stays in a `Max`.
 
@@ -115,7 +121,7 @@ def optimality_operator(problem: Problem, values: Vector) -> dict[Label, Scalar]
     return per_state(problem, [maximum(list(row.values())) for row in rows])
 
 
-@quantity("P^π, from each row's state to each column's", uses="policy")
+@quantity("P^π, from each row's state to each column's", uses="policy", finite=True)
 def transition_matrix(problem: Problem) -> dict[Label, dict[Label, Scalar]]:
     """P^π(s, s′) between the states that are not terminal.
 
@@ -139,7 +145,7 @@ def expected_reward(problem: Problem) -> dict[Label, Scalar]:
     return per_state(problem, problem.chain.reward)
 
 
-@quantity("d, the diagonal of D", uses="weighting")
+@quantity("d, the diagonal of D", uses="weighting", finite=True)
 def weighting(problem: Problem) -> dict[Label, Scalar]:
     """The problem's weighting as a distribution over states.
 

@@ -56,10 +56,13 @@ def test_digits():
 
 @pytest.mark.parametrize("form", [[], ["--latex"], ["--json"], ["--digits", "4"]])
 def test_every_quantity_prints_in_every_form(form):
-    status, out, _ = cli("derive", "baird", *QUANTITIES, *form)
+    options = ["--learner", "tdc", "--lam", "1/2"]
+    status, out, _ = cli(
+        "derive", "misleading_critic", "--set", "gamma=1/2", *QUANTITIES, *options, *form
+    )
     assert status == 0
     assert all(name.replace("_", "-") in out for name in QUANTITIES)
-    assert "behaviour policy" in out
+    assert "under the target policy" in out
     assert out.isascii() or "--latex" not in form
 
 

@@ -198,7 +198,7 @@ def test_saving_keeps_names_and_awkward_entries(tmp_path, names, suffix):
 
 
 @pytest.mark.parametrize(
-    "entry", [sympy.pi, sympy.log(2), sympy.Symbol("a + b"), sympy.Symbol("2")]
+    "entry", [sympy.pi, sympy.atan(2), sympy.Symbol("a + b"), sympy.Symbol("2")]
 )
 def test_what_a_file_cannot_hold_leaves_the_old_file_alone(tmp_path, entry):
     file = tmp_path / "m.toml"

@@ -1,0 +1,70 @@
+"""Derivatives, and polynomials in one chosen symbol."""
+
+from __future__ import annotations
+
+import sympy
+
+from symbell.exact.enclosure import leaves
+from symbell.exact.expressions import from_sympy
+from symbell.exact.functions import symbol
+from symbell.exact.ring import Poly, Ring, irreducibles, times
+from symbell.exact.scalar import ONE, ZERO, Ratio, Scalar, dot, ratio
+from symbell.exact.tracking import record
+
+
+def derivative(x: Scalar, unknown: sympy.Expr) -> Scalar:
+    """∂x/∂unknown, by the chain rule through roots and other functions."""
+    if not isinstance(x, Ratio):
+        return ZERO
+    outer, inner = [], []
+    for i in x.ring.used(x.num, x.den):
+        expr = x.ring.generators[i].expr
+        if unknown in leaves(expr):
+            slope = ONE if expr == unknown else from_sympy(expr.diff(unknown), {})
+            record([(slope.ring, slope.den)] if isinstance(slope, Ratio) else [])
+            top = times(x.num.derivative(i), x.den) - times(x.num, x.den.derivative(i))
+            outer.append(ratio(x.ring, top, times(x.den, x.den)))
+            inner.append(slope)
+    return dot(outer, inner)
+
+
+def _coefficients(ring: Ring, poly: Poly, unknown: sympy.Expr) -> list[Scalar]:
+    i = ring.position.get(symbol(unknown).ring.generators[0])
+    if i is None:
+        return [ratio(ring, poly, ring.one)]
+    result = []
+    while not poly.is_zero():
+        poly, rest = divmod(poly, ring.context.gen(i))
+        result.append(ratio(ring, rest, ring.one))
+    return result
+
+
+def coefficients(x: Scalar, unknown: sympy.Expr) -> list[Scalar]:
+    """Those of x's numerator as a polynomial in the unknown, lowest power first."""
+    return _coefficients(x.ring, x.num, unknown) if isinstance(x, Ratio) else [x]
+
+
+def numerator(x: Scalar) -> Scalar:
+    return ratio(x.ring, x.num, x.ring.one) if isinstance(x, Ratio) else x * x.q
+
+
+def denominator(x: Scalar) -> Scalar:
+    return ratio(x.ring, x.den, x.ring.one) if isinstance(x, Ratio) else ONE * x.q
+
+
+def at_infinity(x: Scalar, unknown: sympy.Expr) -> Scalar:
+    """Something free of the unknown that has the sign of x once the unknown is large."""
+    return coefficients(x, unknown)[-1] / coefficients(denominator(x), unknown)[-1]
+
+
+def factors(x: Scalar) -> list[tuple[Scalar, int]]:
+    """The irreducible factors of the numerator, each with a positive leading coefficient."""
+    if not isinstance(x, Ratio):
+        return []
+    return [(ratio(x.ring, poly, x.ring.one), power) for poly, power in irreducibles(x.num)]
+
+
+def leading_sign(x: Scalar) -> int:
+    """The sign that `factors` leaves out."""
+    lead = x.num.leading_coefficient() if isinstance(x, Ratio) else x
+    return (lead > 0) - (lead < 0)

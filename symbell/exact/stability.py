@@ -1,0 +1,73 @@
+"""Where the eigenvalues of a matrix lie, decided from its characteristic polynomial."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import mpmath
+import sympy
+
+from symbell.exact.calculus import coefficients, factors
+from symbell.exact.characteristic import characteristic_polynomial
+from symbell.exact.functions import symbol
+from symbell.exact.matrices import Matrix, Vector
+from symbell.exact.roots import complex_roots
+from symbell.exact.scalar import ONE, ZERO, Scalar, dot, integer_power, is_zero, require_nonzero
+
+_X = sympy.Dummy("x")
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """How often 0 is an eigenvalue, and a polynomial whose roots are the other eigenvalues."""
+
+    zeros: int
+    polynomial: Scalar
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Spectrum:
+        """With symbols, this holds where the recorded condition does."""
+        terms = characteristic_polynomial(matrix)
+        zeros = next(i for i, c in enumerate(terms) if not is_zero(c))
+        require_nonzero(terms[zeros])
+        return cls(zeros, _polynomial(terms[zeros:], symbol(_X), ONE))
+
+    def right_half_plane(self) -> list[Scalar]:
+        """Scalars that are all positive exactly if those eigenvalues have positive real parts."""
+        tests = []
+        for factor, _ in factors(self.polynomial):
+            tests += _routh([c * (-1) ** i for i, c in enumerate(coefficients(factor, _X))])
+        return tests
+
+    def unit_disc(self) -> list[Scalar]:
+        """Scalars that are all positive exactly if every eigenvalue has modulus below 1."""
+        terms, z = coefficients(self.polynomial, _X), symbol(_X)
+        # x = (1 + z)/(1 − z) takes the left half-plane to the disc, and z = ∞ to x = −1.
+        moved = coefficients(_polynomial(terms, 1 + z, 1 - z), _X)
+        return _routh(moved) if len(moved) == len(terms) else [ZERO]
+
+    def eigenvalues(self, digits: int) -> list[mpmath.mpc]:
+        """The distinct ones but 0, for a matrix of numbers."""
+        return complex_roots(self.polynomial, _X, digits)
+
+
+def _polynomial(terms: Vector, top: Scalar, bottom: Scalar) -> Scalar:
+    """Σ c_i top^i bottom^(n − i)."""
+    n = len(terms) - 1
+    return dot(terms, [integer_power(top, i) * integer_power(bottom, n - i) for i in range(n + 1)])
+
+
+def _routh(terms: Vector) -> list[Scalar]:
+    """The first column of Routh's array for the monic polynomial, given lowest power first.
+
+    All are positive exactly if every root has a negative real part. A zero ends the array.
+    """
+    monic = [c / terms[-1] for c in reversed(terms)]
+    upper, lower, column = monic[0::2], monic[1::2], []
+    for _ in monic[1:]:
+        if is_zero(lower[0]):
+            return [ZERO]
+        column.append(lower[0])
+        share, padded = upper[0] / lower[0], [*lower[1:], ZERO]
+        upper, lower = lower, [a - share * b for a, b in zip(upper[1:], padded, strict=False)]
+    return column

@@ -1,0 +1,67 @@
+"""What all pictures share: their canvas, their caption, and saving them."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from symbell.errors import InvalidInput
+from symbell.model.labels import shown
+
+FORMATS = (".png", ".svg", ".pdf")
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+
+
+def canvas(axes: Any, rows: int, columns: int, size: tuple[float, float], **options: Any) -> Any:
+    """The axes that the caller gave, or new ones."""
+    if axes is not None:
+        return axes
+    from matplotlib import pyplot
+
+    return pyplot.subplots(rows, columns, figsize=size, layout="constrained", **options)[1]
+
+
+def caption(policy: str, weighting: str | None, *more: str, width: int = 110) -> str:
+    lines = [f"policy: {policy}", *([f"weighting: {weighting}"] if weighting else []), *more]
+    return "\n".join(textwrap.fill(line, width) for line in lines)
+
+
+def check_format(path: str | os.PathLike[str]) -> None:
+    if (path := Path(path)).suffix.lower() not in FORMATS:
+        raise InvalidInput(f"A picture's name must end in .png, .svg or .pdf; found {shown(path)}.")
+
+
+def save(axes: Any, path: str | os.PathLike[str]) -> None:
+    """Write the figure of what a plot returned as PNG, SVG or PDF, and close it.
+
+    >>> import tempfile
+    >>> from symbell.experiment import transition_graph
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(transition_graph(examples.load("a_split")), f"{folder}/graph.svg")
+    """
+    from matplotlib import pyplot
+
+    check_format(path)
+    figure = (axes.flat[0] if hasattr(axes, "flat") else axes).figure
+    try:
+        figure.savefig(path, dpi=130, bbox_inches="tight")
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {shown(os.fspath(path))}: {error.strerror}.") from None
+    finally:
+        pyplot.close(figure)
+
+
+def fit_scale(ax: Any, levels: Any) -> None:
+    """Logarithmic over a wide range, and linear near 0 so that a limit of 0 can be seen."""
+    if levels.size and levels.max() > 50 * levels.min():
+        knee = 10 ** np.floor(np.log10(max(levels.min(), min(levels.max(), 1) * 1e-12)))
+        decades = np.log10(levels.max() / knee)
+        ax.set_yscale("symlog", linthresh=knee, linscale=max(0.5, decades / 8))
+        ax.yaxis.get_major_locator().set_params(numticks=7)
+        ax.set_ylim(-knee / 4, levels.max() * 2)

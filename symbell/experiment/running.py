@@ -1,0 +1,241 @@
+"""Running learners on samples, or on their expected updates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from symbell import limits
+from symbell.errors import InvalidInput, SymbellError, TooLarge
+from symbell.exact.convert import to_sympy
+from symbell.exact.matrices import Vector
+from symbell.exact.scalar import ZERO, Scalar, dot, symbols_of
+from symbell.exact.signs import to_float
+from symbell.exact.substitution import substitute
+from symbell.experiment.forms import (
+    Floats,
+    Quadratic,
+    closed_forms,
+    float_matrix,
+    floats,
+    numeric,
+    quadratics,
+)
+from symbell.experiment.results import COLUMNS, Curves, Experiment
+from symbell.experiment.sampling import Sampler
+from symbell.model.captions import policy_used, weighting_used
+from symbell.model.labels import quoted
+from symbell.model.mdp import MDP, counted
+from symbell.model.problem import Problem, as_problem, state_weights
+from symbell.model.reader import brief
+from symbell.progress import progress
+from symbell.theory import dynamics
+from symbell.theory.arguments import read_theta
+from symbell.theory.guarantees.schedules import T, read_schedule
+from symbell.theory.guarantees.stability import stability
+from symbell.theory.learners import Learner, learners_for
+from symbell.theory.residuals import estimates
+from symbell.theory.updates import td_error
+
+# Floats in one block of samples: few enough to stay in the processor's cache.
+_BLOCK = 60_000
+
+
+def run(
+    problem: Problem | MDP,
+    learners: Any,
+    *,
+    steps: int,
+    alpha: Any,
+    beta: Any = None,
+    theta: Any = None,
+    runs: int = 1,
+    seed: int = 0,
+    expected: bool = False,
+    trajectories: bool = False,
+    every: int = 1,
+) -> Experiment:
+    """Record each learner's exact errors and its sampled loss ρδ², from `theta` (or 0) and w = 0.
+
+    Step sizes are numbers or expressions in t. Each step draws its state from the weighting,
+    unless `trajectories` follows the behaviour policy or `expected` takes the mean update.
+    All learners see the same samples. Every `every`-th step is kept, and the last.
+
+    >>> found = run(examples.load("baird"), "td", steps=200, alpha=0.01, theta=[1] * 8, runs=5)
+    >>> found["td"].stable, found["td"]["msve"].shape
+    (False, (5, 201))
+    """
+    original, subject, chosen = as_problem(problem), numeric(problem), learners_for(learners)
+    for name, count, least in [
+        ("steps", steps, 0),
+        ("runs", runs, 1),
+        ("seed", seed, 0),
+        ("every", every, 1),
+    ]:
+        if not isinstance(count, int | np.integer) or count < least:
+            raise InvalidInput(
+                f"{name} must be a whole number from {least}; found {quoted(count)}."
+            )
+    if expected and trajectories:
+        raise InvalidInput("Expected updates draw no samples, so they cannot follow trajectories.")
+    runs = 1 if expected else runs
+    if runs * (steps // every + 2 + subject.width) > limits.RECORDED_POINTS:
+        raise TooLarge(
+            f"That would record more than {limits.RECORDED_POINTS:,} points a learner. "
+            "Keep fewer steps with `every`."
+        )
+    needs_beta = [learner.name for learner in chosen if learner.auxiliary]
+    if needs_beta and beta is None:
+        raise InvalidInput(f"{needs_beta[0]} needs a second step size, beta.")
+    sizes = [read_schedule(alpha, "alpha")] + [read_schedule(beta, "beta") for _ in needs_beta[:1]]
+    start = read_theta(subject, [0] * subject.width if theta is None else theta)
+    if symbols_of(start):
+        raise InvalidInput("theta must be numbers.")
+
+    plan = _Plan(subject, steps, runs, seed, every, floats(start), sizes, expected, trajectories)
+    method = "expected updates" if expected else f"{counted(runs, 'run')} of seed {seed}, "
+    method += (
+        "" if expected else "following trajectories" if trajectories else "independent samples"
+    )
+    method += "".join(f", {letter} = {brief(x)}" for letter, x in zip("αβ", sizes, strict=False))
+    return Experiment(
+        {learner.name: plan.curves(learner) for learner in chosen},
+        np.union1d(np.arange(0, steps, every), [steps]),
+        {name: form.least for name, form in quadratics(subject).items()},
+        policy_used(original),
+        weighting_used(original),
+        f"{counted(steps, 'step')}, {method}",
+    )
+
+
+@dataclass(frozen=True)
+class _Plan:
+    problem: Problem
+    steps: int
+    runs: int
+    seed: int
+    every: int
+    start: Floats
+    sizes: list[Scalar]
+    expected: bool
+    trajectories: bool
+
+    def curves(self, learner: Learner) -> Curves:
+        forms = quadratics(self.problem)
+        parts: dict[str, list[Floats]] = {name: [] for name in COLUMNS}
+        with np.errstate(all="ignore"):
+            for times, thetas, loss in (
+                self._means(learner) if self.expected else self._samples(learner)
+            ):
+                kept = (times % self.every == 0) | (times == self.steps)
+                points = thetas if self.every == 1 else thetas[kept]
+                for name, form in forms.items():
+                    parts[name].append(form(points))
+                parts["sampled_loss"].append(loss[kept])
+        curves = {name: np.concatenate(blocks).T for name, blocks in parts.items()}
+        for curve in curves.values():
+            curve[np.isnan(curve)] = np.inf
+        return Curves(curves, thetas[-1].copy(), *self._theory(learner))
+
+    def _blocks(self, learner: Learner) -> Iterator[tuple[Any, list[Floats]]]:
+        """Stretches of the steps 0..steps, with the step sizes that lead on from each."""
+        length = max(1, _BLOCK // (self.runs * self.problem.width))
+        schedules = [sympy.lambdify(T, to_sympy(x), "numpy") for x in self.sizes]
+        for first in progress(range(0, self.steps + 1, length), learner.name):
+            times = np.arange(first, min(first + length, self.steps + 1))
+            sizes = [
+                np.broadcast_to(np.asarray(f(times + 1.0), float), times.shape) for f in schedules
+            ]
+            for x, size in zip(self.sizes, sizes, strict=True):
+                if (bad := ~(np.isfinite(size) & (size >= 0))).any():
+                    raise InvalidInput(
+                        f"The step size {brief(x)} is {size[bad][0]} at t = {times[bad][0] + 1}."
+                    )
+            yield times, sizes
+
+    def _samples(self, learner: Learner) -> Iterator[tuple[Any, Floats, Floats]]:
+        """For each block: its steps, θ as (steps, runs, weights), and ρδ² as (steps, runs)."""
+        sampler = Sampler(self.problem, self.runs, self.seed, trajectories=self.trajectories)
+        gamma = to_float(self.problem.mdp.gamma)
+        theta = np.repeat(self.start[:, None], self.runs, axis=1)
+        w = np.zeros_like(theta)
+        directions = learner.directions if learner.built_in else _run_by_run(learner, self.runs)
+        for times, sizes in self._blocks(learner):
+            drawn = sampler.block(len(times), second=learner.two_successors)
+            history = np.empty((len(times), *theta.shape))
+            for t, sample in enumerate(zip(*drawn.values(), strict=True)):
+                history[t] = theta
+                moves = directions(
+                    dict(zip(drawn, sample, strict=True), gamma=gamma, theta=theta, w=w)
+                )
+                theta = theta + sizes[0][t] * moves[0]
+                if learner.auxiliary:
+                    w = w + sizes[1][t] * moves[1]
+            phi, next_phi, weights = (
+                x.swapaxes(0, 1) for x in (drawn["phi"], drawn["next_phi"], history)
+            )
+            delta = td_error(phi, next_phi, drawn["reward"], gamma, weights)
+            yield times, history.swapaxes(1, 2), drawn["rho"] * delta**2
+
+    def _means(self, learner: Learner) -> Iterator[tuple[Any, Floats, Floats]]:
+        matrix, right = dynamics.linear_dynamics(self.problem, learner)
+        M, c, k = float_matrix(matrix, len(right)), floats(right), self.problem.width
+        loss = Quadratic.of(_mean_loss(self.problem), self.problem.theta)
+        z = np.concatenate([self.start, np.zeros(len(c) - k)])
+        for times, sizes in self._blocks(learner):
+            history = np.empty((len(times), 1, k))
+            for t, size in enumerate(np.repeat(np.transpose(sizes[: len(c) // k]), k, axis=1)):
+                history[t] = z[:k]
+                z = z + size * (c - M @ z)
+            yield times, history, loss(history)
+
+    def _theory(self, learner: Learner) -> tuple[bool | None, dict[str, float]]:
+        problem = self.problem
+        on_weighting = problem.weights in ("stationary", "visitation") or not self.trajectories
+        try:
+            stable = stability(problem, learner).stable if on_weighting else None
+            limit: Vector | None = (
+                dynamics.fixed_point.exact(problem, learner).vector if stable else None
+            )
+        except (SymbellError, TypeError, AttributeError):  # a user's update may work on floats only
+            return None, {}
+        at_limit = dict(zip(problem.theta, limit or (), strict=False))
+        values = {
+            name: substitute(x, at_limit) for name, x in closed_forms(problem).items() if limit
+        }
+        return stable, {name: to_float(x) for name, x in values.items() if not symbols_of([x])}
+
+
+def _mean_loss(problem: Problem) -> Scalar:
+    """E[ρδ²] under the behaviour policy, which is E[δ²] if that covers the target."""
+    values = estimates(problem, read_theta(problem)) + [ZERO] * len(problem.mdp.terminal)
+    weights, squares = [], []
+    for s, (d, row) in enumerate(zip(state_weights(problem), dynamics.steps(problem), strict=True)):
+        for p, rho, t, reward in row:
+            weights.append(d * p * rho)
+            squares.append((reward + problem.mdp.gamma * values[t] - values[s]) ** 2)
+    return dot(weights, squares)
+
+
+def _run_by_run(learner: Learner, runs: int) -> Any:
+    """A user's update is written for one sample."""
+
+    def directions(inputs: dict[str, Any]) -> list[Floats]:
+        each = [
+            learner.directions(
+                {n: x if n == "gamma" else x[..., r].copy()[()] for n, x in inputs.items()}
+            )
+            for r in range(runs)
+        ]
+        moves = [
+            np.array(part, dtype=float).reshape(runs, -1).T for part in zip(*each, strict=True)
+        ]
+        if any(move.shape != inputs["theta"].shape for move in moves):
+            raise InvalidInput(f"{learner.name} must return one entry for each weight.")
+        return moves
+
+    return directions

@@ -1,0 +1,82 @@
+"""Samples for many runs at once, drawn a block of steps at a time."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symbell.errors import InvalidModel
+from symbell.exact.matrices import dense
+from symbell.experiment.forms import Floats, float_matrix, floats
+from symbell.model.problem import Problem, feature_rows, state_weights
+from symbell.theory.dynamics import steps
+
+Indices = NDArray[np.intp]
+
+
+class Sampler:
+    """All the steps of all states stand in one table. A sample is a row number."""
+
+    def __init__(self, problem: Problem, runs: int, seed: int, *, trajectories: bool) -> None:
+        mdp, by_state = problem.mdp, steps(problem)
+        table = [step for row in by_state for step in row]
+        counts = list(map(len, by_state))
+        self.runs, self.n = runs, len(by_state)
+        self.state = np.repeat(np.arange(self.n), counts)
+        self.last = np.cumsum(counts) - 1
+        self.successor = np.array([step.successor for step in table])
+        self.reward = floats([step.reward for step in table])
+        self.rho = floats([step.rho for step in table])
+        self.phi = float_matrix(feature_rows(problem) + [{}] * len(mdp.terminal), problem.width).T
+        # State s owns the stretch from s to s + 1, which its steps share by probability.
+        shares = [np.cumsum(floats([step.probability for step in row])) for row in by_state]
+        self.edges = np.concatenate([s + share / share[-1] for s, share in enumerate(shares)])
+        weights = floats(state_weights(problem))
+        self.overall = np.cumsum(weights[self.state] * floats([step.probability for step in table]))
+        self.first_rng, self.second_rng = np.random.default_rng(seed).spawn(2)
+        self.current: Indices | None = None
+        if trajectories:
+            start = floats(dense(mdp.initial, self.n)) if mdp.initial else weights
+            self.running = np.array(
+                [s not in mdp.absorbing or problem.weights == "stationary" for s in range(self.n)]
+                + [False] * len(mdp.terminal)
+            )
+            self.start = np.cumsum(start * self.running[: self.n])
+            if not self.start[-1]:
+                raise InvalidModel("Every episode ends before it begins. Change `start`.")
+            self.current = _pick(self.start, self.first_rng.random(runs))
+
+    def _step_from(self, states: Indices, uniform: Floats) -> Indices:
+        found = np.searchsorted(self.edges, states + uniform, side="right")
+        return np.asarray(np.minimum(found, self.last[states]))
+
+    def _rows(self, count: int) -> Indices:
+        if self.current is None:
+            return _pick(self.overall, self.first_rng.random((count, self.runs)))
+        rows = np.empty((count, self.runs), dtype=np.intp)
+        for t, (move, restart) in enumerate(self.first_rng.random((count, 2, self.runs))):
+            rows[t] = self._step_from(self.current, move)
+            reached = self.successor[rows[t]]
+            self.current = np.where(self.running[reached], reached, _pick(self.start, restart))
+        return rows
+
+    def block(self, count: int, *, second: bool) -> dict[str, Any]:
+        """A learner's inputs with the step first: (steps, features, runs) or (steps, runs)."""
+        rows = self._rows(count)
+        states = self.state[rows]
+        drawn = {"phi": self._features(states), "next_phi": self._features(self.successor[rows])}
+        drawn |= {"reward": self.reward[rows], "rho": self.rho[rows]}
+        if second:
+            rows = self._step_from(states, self.second_rng.random(rows.shape))
+            drawn["second_phi"] = self._features(self.successor[rows])
+            drawn |= {"second_reward": self.reward[rows], "second_rho": self.rho[rows]}
+        return drawn
+
+    def _features(self, states: Indices) -> Floats:
+        return np.moveaxis(self.phi.take(states, axis=1), 0, 1)
+
+
+def _pick(cumulative: Floats, uniform: Floats) -> Indices:
+    return np.asarray(np.searchsorted(cumulative, uniform * cumulative[-1], side="right"))

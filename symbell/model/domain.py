@@ -1,0 +1,67 @@
+"""The values of a problem's symbols for which it is a valid model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import sympy
+
+from symbell.errors import InvalidInput
+from symbell.exact.calculus import coefficients, denominator
+from symbell.exact.functions import symbol
+from symbell.exact.roots import Interval, real_roots
+from symbell.exact.scalar import ONE, Ratio, Rational, Scalar, all_rational, ratio, symbols_of
+from symbell.exact.signs import Range
+from symbell.exact.tracking import Divisor
+from symbell.model.problem import Problem
+
+
+def constraints(problem: Problem) -> list[Scalar]:
+    """The expressions in symbols that may not be negative."""
+    mdp = problem.mdp
+    found = [mdp.gamma, ONE - mdp.gamma, *(row[3] for row in mdp.rows())]
+    found += (mdp.initial or {}).values()
+    for shares in (*(problem.target or ()), *(problem.behaving or ())):
+        found += shares.values()
+    found += problem.weights if isinstance(problem.weights, list) else []
+    for unknown in problem.symbols:
+        low, high = mdp.range_of(unknown)
+        found += [] if low is None else [symbol(unknown) - low]
+        found += [] if high is None else [high - symbol(unknown)]
+    return [x for x in dict.fromkeys(found) if symbols_of([x])]
+
+
+def implied_ranges(problem: Problem) -> dict[sympy.Expr, Range]:
+    """Bounds on each symbol, from the constraints that are linear in it alone."""
+    bounds: dict[sympy.Expr, tuple[list[Rational], list[Rational]]] = {}
+    for x in constraints(problem):
+        unknown = symbols_of([x]).pop()
+        terms = coefficients(x, unknown)
+        if len(terms) == 2 and all_rational([*terms, denominator(x)]):
+            constant, slope = (c for c in terms if isinstance(c, Rational))
+            bounds.setdefault(unknown, ([], []))[slope < 0].append(-constant / slope)
+    return {
+        s: (max(low, default=None), min(high, default=None)) for s, (low, high) in bounds.items()
+    }
+
+
+def as_scalars(divisors: Iterable[Divisor]) -> list[Scalar]:
+    return [ratio(ring, poly, ring.one) for ring, poly in divisors]
+
+
+def at(problem: Problem, unknown: sympy.Expr, x: Scalar) -> Problem | None:
+    """The problem at one value of its symbol, or None if it is not valid there."""
+    try:
+        return problem.subs({unknown: x})
+    except InvalidInput:
+        return None
+
+
+def valid_cells(problem: Problem, unknown: sympy.Expr) -> list[Interval]:
+    """The domain of a problem's one symbol: open intervals and points, in increasing order.
+
+    Within each, the same outcomes and actions are possible.
+    """
+    edges = [*constraints(problem), *as_scalars(problem.divisors)]
+    cells = Interval(unknown).split(real_roots([x for x in edges if isinstance(x, Ratio)], unknown))
+    return [cell for cell in cells if at(problem, unknown, cell.sample())]

@@ -1,0 +1,142 @@
+"""The smallest model with tidy numbers that has some property, for setting exercises.
+
+A candidate of a given size is a list of choices, each an index into options that are ordered from
+the tidiest. Sizes are tried from the smallest: all of a size's candidates if they are few, and
+otherwise a seeded sample, whose first hit is then simplified one choice at a time.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, product
+from typing import Any
+
+from symbell.errors import InvalidInput, InvalidModel, Undecided
+from symbell.model.labels import quoted
+from symbell.model.mdp import MDP
+from symbell.model.problem import Problem, state_weights
+from symbell.progress import progress
+
+_NAMES = "ABCDEFGH"
+_REWARDS = (0, 1, -1, 2)
+_FEATURES = (1, 0, 2, -1, 3)
+_DISCOUNTS = ("1/2", "9/10", 1, 0, "99/100")
+_SPLITS = (("1/2", "1/2"), ("1/4", "3/4"), ("3/4", "1/4"))
+_SHARES = ((1, 0), (0, 1), *_SPLITS, ("1/10", "9/10"), ("9/10", "1/10"))
+
+
+def find(
+    predicate: Callable[[Problem], Any],
+    *,
+    max_states: int = 4,
+    max_actions: int = 1,
+    max_features: int = 2,
+    discount: Any = None,
+    weighting: Any = None,
+    tries: int = 1500,
+    seed: int = 0,
+) -> Problem:
+    """A problem for which `predicate` is true, with as few states, then actions, then features
+    as `tries` candidates of each size reveal. Give `discount` or `weighting` to hold it fixed.
+
+    >>> import symbell as sb
+    >>> find(lambda problem: sb.td_variance(problem) != 0)
+    Problem(1 state, 1 feature, discount 1/2, uniform weighting)
+    """
+    bounds = {
+        "max_states": (max_states, len(_NAMES)),
+        "max_actions": (max_actions, 2),
+        "max_features": (max_features, 8),
+        "tries": (tries, 10**7),
+    }
+    for name, (given, most) in bounds.items():
+        if type(given) is not int or not 1 <= given <= most:
+            raise InvalidInput(f"{name} must be from 1 to {most:,}; found {quoted(given)}.")
+    rng, last_fault = random.Random(seed), None
+    sizes = product(*(range(1, most + 1) for most in (max_states, max_actions, max_features)))
+    for space in (_Space(n, a, k, discount, weighting) for n, a, k in sizes if k <= n + 1):
+        for choices in progress(space.candidates(tries, rng), f"{space.states} states"):
+            if space.satisfies(choices, predicate):
+                return space.problem(_simplified(choices, lambda x: space.satisfies(x, predicate)))  # noqa: B023
+        last_fault = space.fault
+    if last_fault is not None:
+        raise last_fault
+    raise Undecided(
+        "No such model was found, though one may exist. Allow larger ones, or more tries."
+    )
+
+
+def _simplified(choices: Sequence[int], holds: Callable[[Sequence[int]], bool]) -> Sequence[int]:
+    def tidier() -> Iterator[list[int]]:
+        for i, choice in enumerate(choices):
+            yield from ([*choices[:i], lower, *choices[i + 1 :]] for lower in range(choice))
+
+    while better := next(filter(holds, tidier()), None):
+        choices = better
+    return choices
+
+
+class _Space:
+    """The candidates of one size. `fault` is why none has been a valid model, until one is."""
+
+    def __init__(
+        self, states: int, actions: int, features: int, discount: Any, weighting: Any
+    ) -> None:
+        self.states, self.actions, self.features = states, actions, features
+        self.names, self.usable = _NAMES[:states], False
+        self.fault: InvalidModel | None = None
+        ends = [(t, r) for r in _REWARDS for t in [*self.names, "end"]]
+        self.certain = [[(1, *end)] for end in ends]
+        self.rows = self.certain + [
+            [(p, *first), (q, *second)]
+            for p, q in _SPLITS
+            for first, second in combinations(ends[: 2 * (states + 1)], 2)
+        ]
+        self.options: list[Sequence[Any]] = [
+            _DISCOUNTS if discount is None else [discount],
+            ("uniform", "stationary", "visitation") if weighting is None else [weighting],
+            *[self.rows] * (states * actions),
+            *[_FEATURES] * (states * features),
+            *[_SHARES] * (2 * states * (actions > 1)),
+        ]
+
+    def candidates(self, tries: int, rng: random.Random) -> list[tuple[int, ...]]:
+        if math.prod(map(len, self.options)) <= tries:
+            return sorted(product(*(range(len(x)) for x in self.options)), key=sum)
+        drawn = {tuple(self._draw(x, rng) for x in self.options) for _ in range(tries)}
+        return sorted(drawn, key=lambda choices: (sum(choices), choices))
+
+    def _draw(self, options: Sequence[Any], rng: random.Random) -> int:
+        """Half of the rows are deterministic."""
+        return rng.randrange(
+            len(self.certain if options is self.rows and rng.random() < 0.5 else options)
+        )
+
+    def problem(self, choices: Sequence[int]) -> Problem:
+        picks = (options[i] for options, i in zip(self.options, choices, strict=True))
+        discount, weighting = next(picks), next(picks)
+        actions = [None] if self.actions == 1 else ["left", "right"]
+        rows = [(s, a, t, p, r) for s in self.names for a in actions for p, t, r in next(picks)]
+        features = [[next(picks) for _ in range(self.features)] for _ in self.names]
+        policies = [
+            [next(picks) for _ in self.names] if self.actions > 1 else None for _ in range(2)
+        ]
+        terminal = ["end"] * any(row[2] == "end" for row in rows)
+        mdp = MDP(rows, discount=discount, terminal=terminal, start="A")
+        behavior = None if policies[0] == policies[1] else policies[1]
+        return Problem(
+            mdp, policy=policies[0], behavior=behavior, features=features, weighting=weighting
+        )
+
+    def satisfies(self, choices: Sequence[int], predicate: Callable[[Problem], Any]) -> bool:
+        try:
+            problem = self.problem(choices)
+            state_weights(problem)
+            verdict = predicate(problem)
+        except InvalidModel as fault:
+            self.fault = None if self.usable else fault
+            return False
+        self.usable, self.fault = True, None
+        return bool(verdict)

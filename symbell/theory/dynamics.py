@@ -1,0 +1,177 @@
+"""What a learner does on average, found by summing its sampled update over every sample.
+
+A sample draws s from the weighting, the action from the behaviour policy, and then the outcome.
+A second successor redraws the action too. z is θ, followed by w for a learner that has one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from symbell.errors import InvalidInput
+from symbell.exact.convert import to_sympy
+from symbell.exact.matrices import Matrix, Vector, combine, dense, entries, sparse
+from symbell.exact.scalar import ONE, ZERO, Scalar, dot, is_zero, symbols_of
+from symbell.exact.substitution import linear_system
+from symbell.model.problem import Problem, derived, feature_rows, state_weights, target_policy
+from symbell.model.shapes import SolutionSet
+from symbell.model.symbols import read_vector
+from symbell.progress import progress
+from symbell.theory.arguments import fresh
+from symbell.theory.learners import Learner
+from symbell.theory.quantity import quantity
+from symbell.theory.solutions import solution_set
+
+
+class Step(NamedTuple):
+    """One action and outcome in a state, with its probability under the behaviour policy."""
+
+    probability: Scalar
+    rho: Scalar
+    successor: int
+    reward: Scalar
+
+
+@derived
+def steps(problem: Problem) -> list[list[Step]]:
+    target = target_policy(problem)
+    rows = zip(target, problem.behaving or target, problem.mdp.table.outcomes, strict=True)
+    return [
+        [
+            Step(b * p, wanted.get(a, ZERO) / b if problem.behaving else ONE, t, r)
+            for a, b in taken.items()
+            for p, t, r in choices[a]
+            if not is_zero(b * p)
+        ]
+        for wanted, taken, choices in rows
+    ]
+
+
+def _sampled(problem: Problem, learner: Learner, z: Vector) -> Iterator[tuple[Scalar, Vector]]:
+    """The probability of each sample, and the update that it gives."""
+    import numpy as np
+
+    def shown(x: Scalar) -> Any:
+        return x if learner.built_in else to_sympy(x)
+
+    def array(vector: Vector) -> Any:
+        return np.array(list(map(shown, vector)), dtype=object)
+
+    k = problem.width
+    rows = feature_rows(problem) + [{}] * len(problem.mdp.terminal)
+    phi, weights = [array(dense(row, k)) for row in rows], state_weights(problem)
+    fixed = {"gamma": shown(problem.mdp.gamma), "theta": array(z[:k]), "w": array(z[k:])}
+    known = [*problem.symbols, *symbols_of(z)]
+    for s in progress([s for s, d in enumerate(weights) if d], "averaging over samples"):
+        for p, rho, t, reward in steps(problem)[s]:
+            first = {"phi": phi[s], "next_phi": phi[t], "reward": shown(reward), "rho": shown(rho)}
+            for second in steps(problem)[s] if learner.two_successors else [None]:
+                inputs, probability = fixed | first, weights[s] * p
+                if second:
+                    probability *= second.probability
+                    inputs["second_phi"], inputs["second_rho"] = (
+                        phi[second.successor],
+                        shown(second.rho),
+                    )
+                    inputs["second_reward"] = shown(second.reward)
+                if learner.built_in:
+                    yield probability, [x for part in learner.directions(inputs) for x in part]
+                else:
+                    parts = _users_directions(learner, inputs)
+                    place = f"{learner.name}'s result"
+                    yield probability, [x for v in parts for x in read_vector(v, k, place, known)]
+
+
+def _users_directions(learner: Learner, inputs: dict[str, Any]) -> tuple[Any, ...]:
+    own = {name: x.copy() if hasattr(x, "dtype") else x for name, x in inputs.items()}
+    try:
+        return learner.directions(own)
+    except TypeError as error:
+        raise InvalidInput(
+            f"{learner.name} failed on exact inputs, which are NumPy arrays of SymPy objects: "
+            f"{error}. Use arithmetic and SymPy's functions, or give numbers for the weights."
+        ) from error
+
+
+def _point(problem: Problem, learner: Learner, theta: Vector, w: Vector | None) -> Vector:
+    if w is not None and not learner.auxiliary:
+        raise InvalidInput(f"{learner.name} has no auxiliary weights w.")
+    return theta + (fresh(problem, learner.unknowns(problem)[problem.width :]) if w is None else w)
+
+
+def _mean(problem: Problem, learner: Learner, z: Vector) -> Vector:
+    return dense(combine((p, sparse(x)) for p, x in _sampled(problem, learner, z)), len(z))
+
+
+def linear_dynamics(problem: Problem, learner: Learner) -> tuple[Matrix, Vector]:
+    """M and c with E[update] = c − Mz."""
+    unknowns = learner.unknowns(problem)
+    mean = _mean(problem, learner, fresh(problem, unknowns))
+    matrix, right = linear_system([-x for x in mean], unknowns)
+    if symbols_of([*entries(matrix), *right]).intersection(unknowns):
+        raise InvalidInput(f"The mean update of {learner.name} is not linear in the weights.")
+    return matrix, right
+
+
+@quantity("the mean of a learner's sampled update: for θ, then for w", finite=True)
+def expected_update(problem: Problem, learner: Learner, theta: Vector, w: Vector | None) -> Vector:
+    """E[update], without the step size. `learner` is a name or a function.
+
+    >>> expected_update(examples.load("emphatic_two_state"), "tdc")
+    Matrix([
+    [theta1/5 - 27*w1/10],
+    [  theta1/5 - 5*w1/2]])
+    """
+    return _mean(problem, learner, _point(problem, learner, theta, w))
+
+
+@quantity("the covariance of a learner's sampled update", finite=True)
+def update_covariance(
+    problem: Problem, learner: Learner, theta: Vector, w: Vector | None
+) -> list[Vector]:
+    """Cov[update], over θ's entries and then w's.
+
+    >>> update_covariance(examples.load("ve_one_state"), "td")
+    Matrix([[1]])
+    """
+    samples = list(_sampled(problem, learner, _point(problem, learner, theta, w)))
+    probabilities = [p for p, _ in samples]
+    columns = list(zip(*(update for _, update in samples), strict=True))
+    means = [dot(probabilities, column) for column in columns]
+    lower: list[Vector] = []
+    for i in progress(range(len(columns)), "covariance"):
+        weighted = [p * x for p, x in zip(probabilities, columns[i], strict=True)]
+        lower.append([dot(weighted, columns[j]) - means[i] * means[j] for j in range(i + 1)])
+    return [[lower[max(i, j)][min(i, j)] for j in range(len(lower))] for i in range(len(lower))]
+
+
+@quantity("M in E[update] = c − Mz", finite=True)
+def dynamics_matrix(problem: Problem, learner: Learner) -> list[Vector]:
+    """M in E[update] = c − Mz, where z is θ followed by any w.
+
+    >>> dynamics_matrix(examples.load("w_to_2w"), "td")
+    Matrix([[1 - 2*gamma]])
+    """
+    matrix, _ = linear_dynamics(problem, learner)
+    return [dense(row, len(matrix)) for row in matrix]
+
+
+@quantity("c in E[update] = c − Mz", finite=True)
+def dynamics_vector(problem: Problem, learner: Learner) -> Vector:
+    """c in E[update] = c − Mz.
+
+    >>> dynamics_vector(examples.load("ve_one_state"), "gtd2").T
+    Matrix([[0, 1]])
+    """
+    return linear_dynamics(problem, learner)[1]
+
+
+@quantity("every point at which a learner's mean update is zero", finite=True)
+def fixed_point(problem: Problem, learner: Learner) -> SolutionSet:
+    """Where a learner's expected update is zero: θ, followed by any w.
+
+    >>> list(fixed_point(examples.load("a_split"), "residual-gradient"))
+    [1/2, 3/4, 1/4]
+    """
+    return solution_set(problem, *linear_dynamics(problem, learner), learner.unknowns(problem))

@@ -1,0 +1,1 @@
+"""What each learner converges to here, under which assumptions, and why not."""

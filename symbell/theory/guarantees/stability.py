@@ -1,0 +1,187 @@
+"""Whether a learner's expected update z += α(c − Mz) converges from every start.
+
+It does, for all small α, exactly if Mz = c has a solution, 0 is a semisimple eigenvalue of M, and
+every other eigenvalue has a positive real part. With auxiliary weights, w's rows are scaled by
+β/α, and the question is asked for all large enough β/α.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from symbell import limits
+from symbell.errors import InvalidModel, TooLarge, Undecided
+from symbell.exact.calculus import at_infinity, coefficients, denominator, factors, leading_sign
+from symbell.exact.conditions import conditions
+from symbell.exact.convert import to_sympy
+from symbell.exact.functions import symbol
+from symbell.exact.linear import solve_vector
+from symbell.exact.matrices import Matrix
+from symbell.exact.roots import Interval, merged, real_roots
+from symbell.exact.scalar import ONE, Scalar, require_nonzero, symbols_of
+from symbell.exact.signs import Ranges, sign, sign_within
+from symbell.exact.stability import Spectrum
+from symbell.exact.tracking import record, tracking
+from symbell.model.domain import as_scalars, at, implied_ranges, valid_cells
+from symbell.model.pairs import approximated
+from symbell.model.problem import Problem, state_weights
+from symbell.theory.dynamics import linear_dynamics
+from symbell.theory.guarantees.assumptions import actions_covered, on_policy
+from symbell.theory.learners import Learner
+
+_RATIO = sympy.Dummy("ratio")
+
+# What holds in every model. The tests compare these with the general decision.
+_ALWAYS = {
+    "residual-gradient": "its mean update descends a convex quadratic, E[ρδ²]",
+    "two-successor": "its mean update descends a convex quadratic, the squared mean of ρδ",
+    "gtd2": "its mean update is a saddle-point flow, damped by C",
+}
+
+
+@dataclass(frozen=True)
+class Stability:
+    """`stable` is True, False, a SymPy condition on the symbols, or None for undecided.
+
+    The verdict holds where none of the `conditions` is zero.
+    """
+
+    stable: Any
+    reason: str
+    conditions: list[Scalar] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Tests:
+    """Stable exactly where all are `positive`, as long as none of `nonzero` vanishes."""
+
+    positive: list[Scalar]
+    reason: str
+    nonzero: list[Scalar] = field(default_factory=list)
+
+
+def with_ratio(matrix: Matrix, width: int, ratio: Scalar) -> Matrix:
+    """M with w's rows scaled by β/α."""
+    return matrix[:width] + [{j: ratio * x for j, x in row.items()} for row in matrix[width:]]
+
+
+def _contracts(problem: Problem) -> bool | None:
+    return on_policy(problem).holds or on_policy(problem, problem.mdp.gamma).holds
+
+
+def _by_theorem(problem: Problem, learner: Learner) -> str | None:
+    if not learner.built_in:
+        return None
+    if learner.name == "tdc" and actions_covered(problem).holds:
+        return "once w is fast enough, its mean update descends MSPBE"
+    if learner.name == "td" and actions_covered(problem).holds and _contracts(problem):
+        return "the weighting makes A + Aᵀ positive semi-definite"
+    return _ALWAYS.get(learner.name)
+
+
+def _examine(problem: Problem, learner: Learner) -> _Tests:
+    state_weights(problem)
+    if reason := _by_theorem(problem, learner):
+        return _Tests([], reason)
+    if problem.width > limits.STABILITY_WEIGHTS:
+        raise TooLarge(f"Stability is decided for at most {limits.STABILITY_WEIGHTS} weights.")
+    matrix, right = linear_dynamics(problem, learner)
+    solutions = solve_vector(matrix, right)
+    if solutions is None:
+        return _Tests([-ONE], "the mean update is nowhere zero, so the weights drift")
+    spectrum = Spectrum.of(with_ratio(matrix, problem.width, symbol(_RATIO)))
+    if spectrum.zeros > len(solutions.kernel):
+        return _Tests([-ONE], "the zero eigenvalue is defective, so the weights drift")
+    tests = [at_infinity(x, _RATIO) for x in spectrum.right_half_plane()]
+    zero = f", and 0 is a semisimple eigenvalue ({spectrum.zeros}×)" * bool(spectrum.zeros)
+    if any(sign(x) in (0, -1) for x in tests):
+        return _Tests(tests, "an eigenvalue of M other than 0 has a real part of 0 or less")
+    return _Tests(tests, f"by Routh's test on the eigenvalues of M{zero}")
+
+
+def _tests(problem: Problem, learner: Learner) -> _Tests:
+    with tracking() as divisors:
+        record(problem.divisors)
+        found = _examine(approximated(problem), learner)
+        for x in found.positive:
+            require_nonzero(x)
+    with tracking() as lasting:
+        for x in as_scalars(divisors):
+            require_nonzero(coefficients(x, _RATIO)[-1])
+    return _Tests(found.positive, found.reason, conditions(lasting))
+
+
+def stability(problem: Problem, learner: Learner) -> Stability:
+    try:
+        tests = _tests(problem, learner)
+        unknowns = symbols_of(tests.nonzero + tests.positive)
+        if not unknowns or (learner.built_in and learner.name in _ALWAYS):
+            return Stability(all(sign(x) == 1 for x in tests.positive), tests.reason)
+        region = _region(problem, learner, tests) if len(problem.symbols) == 1 else None
+        return region or _inequalities(problem, tests)
+    except (TooLarge, Undecided) as error:
+        return Stability(None, str(error))
+
+
+def _region(problem: Problem, learner: Learner, tests: _Tests) -> Stability | None:
+    """With one symbol: decide at every root of the tests, and once between each two."""
+    (unknown,) = problem.symbols
+    try:
+        roots, domain = (
+            real_roots(tests.nonzero + tests.positive, unknown),
+            valid_cells(problem, unknown),
+        )
+    except Undecided:  # the symbol stands inside a function
+        return None
+    verdicts = []
+    for cell in (x for part in domain for x in ([part] if part.is_point else part.split(roots))):
+        try:
+            numeric = at(problem, unknown, cell.sample())
+            found = _tests(numeric, learner).positive if numeric else None
+        except InvalidModel:  # the weighting does not exist here
+            continue
+        if found is not None:
+            verdicts.append((cell, all(sign(x) == 1 for x in found)))
+    if not verdicts:
+        raise InvalidModel(f"The model is not valid for any value of {unknown}.")
+    if len({stable for _, stable in verdicts}) == 1:
+        return Stability(verdicts[0][1], f"for every valid {unknown}: {tests.reason}")
+    first, last = verdicts[0][0], verdicts[-1][0]
+    whole = Interval(unknown, first.low, last.high, (first.closed[0], last.closed[1]))
+    parts = [cell.relation(whole) for cell, stable in merged(verdicts) if stable]
+    return Stability(sympy.Or(*parts), f"exactly there, among the valid values of {unknown}")
+
+
+def _inequalities(problem: Problem, tests: _Tests) -> Stability:
+    """Polynomial conditions, less the factors whose sign the model's ranges fix."""
+    ranges, sides = implied_ranges(problem), []
+    for x in tests.positive:
+        rest: Scalar = ONE * leading_sign(x)
+        for factor, power in factors(x) + factors(denominator(x)):
+            rest *= (sign_within(factor, ranges) or factor) if power % 2 else 1
+        if sign(rest) in (0, -1):
+            return Stability(False, tests.reason, tests.nonzero)
+        sides += [rest] * (sign(rest) is None)
+    stable = sympy.And(*[_inequality(problem, x, ranges) for x in dict.fromkeys(sides)])
+    return Stability(stable if sides else True, tests.reason, tests.nonzero)
+
+
+def _inequality(problem: Problem, x: Scalar, ranges: Ranges) -> Any:
+    """x > 0, solved for the discount where that is plain to do."""
+    discount = problem.mdp.discount
+    terms = coefficients(x, discount) if discount.is_Symbol else []
+    if len(terms) == 2 and discount not in symbols_of(terms):
+        direction, constant = sign_within(terms[1], ranges), sign(terms[0])
+        never_zero = sign(terms[1]) or _away_from_zero(terms[1], ranges)
+        if direction and constant and never_zero:
+            bound = to_sympy(-terms[0] / terms[1])
+            return discount > bound if direction > 0 else discount < bound
+    return to_sympy(x) > 0
+
+
+def _away_from_zero(x: Scalar, ranges: Ranges) -> bool:
+    margin = ONE / 10**6
+    return sign_within(x - margin, ranges) == 1 or sign_within(x + margin, ranges) == -1

@@ -1,0 +1,67 @@
+"""Eligibility traces and emphasis: the fixed point of TD(λ), and the emphatic weighting."""
+
+from __future__ import annotations
+
+from symbell.exact.matrices import Matrix, Vector, apply, dense, sparse, transpose
+from symbell.exact.resolvent import resolve
+from symbell.exact.scalar import Scalar
+from symbell.model.chains import stopped
+from symbell.model.labels import Label
+from symbell.model.problem import Problem, feature_rows, state_weights
+from symbell.model.shapes import SolutionSet
+from symbell.model.weightings import scaled
+from symbell.theory.quantity import quantity
+from symbell.theory.residuals import weighted_features
+from symbell.theory.solutions import solution_set
+from symbell.theory.values import per_state
+
+
+def _running(problem: Problem) -> Matrix:
+    """P, less the absorbing states where nothing else would end the sum over time."""
+    mdp = problem.mdp
+    return stopped(problem.chain.transition, mdp.absorbing if mdp.undiscounted else ())
+
+
+@quantity("every θ with Φθ = Π_D T^λ Φθ", finite=True)
+def td_lambda_fixed_point(problem: Problem, lam: Scalar) -> SolutionSet:
+    """The solutions of ΦᵀD(I − γλP)⁻¹(r + γPΦθ − Φθ) = 0; without `lam`, in the symbol lambda.
+
+    >>> list(td_lambda_fixed_point(examples.load("a_presplit")))
+    [1/2, 1, 0]
+    """
+    chain, gamma, k = problem.chain, problem.mdp.gamma, problem.width
+
+    def traced(column: Vector) -> Vector:
+        return apply(weighted_features(problem), resolve(_running(problem), gamma * lam, column))
+
+    columns = []
+    for row in transpose(feature_rows(problem), k):
+        now = dense(row, len(chain.reward))
+        later = apply(chain.transition, now)
+        columns.append(sparse(traced([x - gamma * y for x, y in zip(now, later, strict=True)])))
+    return solution_set(problem, transpose(columns, k), traced(chain.reward), problem.theta)
+
+
+@quantity("f = (I − γPᵀ)⁻¹d, not scaled", uses="policy weighting", finite=True)
+def follow_on(problem: Problem) -> dict[Label, Scalar]:
+    """The follow-on weights: discounted visits under the target policy, starting from d.
+
+    >>> dict(follow_on(examples.load("emphatic_two_state")))
+    {'s1': 1/2, 's2': 19/2}
+    """
+    weights = state_weights(problem)
+    inflow = transpose(_running(problem), len(weights))
+    return per_state(problem, resolve(inflow, problem.mdp.gamma, weights))
+
+
+@quantity("λd + (1 − λ)f, scaled to sum to 1", uses="policy weighting", finite=True)
+def emphatic_weighting(problem: Problem, lam: Scalar) -> dict[Label, Scalar]:
+    """The weighting of emphatic TD(λ) with equal interest in all states.
+
+    >>> problem = examples.load("emphatic_two_state")
+    >>> import symbell as sb
+    >>> sb.td_matrix(problem.replace(weighting=emphatic_weighting(problem, 0)))
+    Matrix([[17/50]])
+    """
+    pairs = zip(state_weights(problem), follow_on.exact(problem).values(), strict=True)
+    return per_state(problem, scaled([lam * d + (1 - lam) * f for d, f in pairs]))

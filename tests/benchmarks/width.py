@@ -1,0 +1,197 @@
+"""Times each feature through each interface, on usual and on awkward shapes.
+
+python -m tests.benchmarks.width [TEXT]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import sympy
+from sympy import Rational
+
+import symbell as sb
+from tests.benchmarks.workloads import GAMMA, SLIP, grid, random_control, random_process
+
+RNG = np.random.default_rng()
+SEED = int(RNG.integers(10**6))
+START = [1, 1, 1, 1, 1, 1, 10, 1]
+
+
+def walk(n, discount="9/10", right="1/3"):
+    moves = [(1, right), (-1, f"1 - {right}")]
+    rows = [(s, None, min(max(s + d, 0), n - 1), p, s % 3) for s in range(n) for d, p in moves]
+    return sb.MDP(rows, discount=discount)
+
+
+def ladder(n, discount):
+    rows = [(s, None, min(s + d, n), "1/2", -d) for s in range(n) for d in (1, 2)]
+    return sb.MDP(rows, discount=discount, terminal=[n])
+
+
+def dense_floats(n):
+    return sb.MDP.from_arrays(RNG.dirichlet(np.ones(n), n), RNG.normal(size=n), discount=0.9)
+
+
+def symbolic_rewards(n):
+    process = random_process(SEED, n)
+    process.rewards = sympy.symbols(f"r:{n}")
+    return process.mdp()
+
+
+def symbolic_policy(n):
+    return sb.Problem(random_control(SEED, n, 2), policy=[[SLIP, 1 - SLIP]] * n)
+
+
+def off_policy(n, k, discount="9/10"):
+    features = RNG.integers(-3, 4, (n, k))
+    problem = sb.Problem(
+        random_control(SEED, n, 2),
+        policy=[0] * n,
+        behavior="uniform",
+        features=features,
+        weighting="uniform",
+    )
+    return problem.subs(discount=discount)
+
+
+def stationary(mdp):
+    return sb.Problem(mdp, weighting="stationary")
+
+
+def saved(n):
+    path = Path(FOLDER.name) / f"{n}.toml"
+    sb.save(random_control(SEED, n, 4), path)
+    return path
+
+
+def command(*arguments):
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+
+
+def symbell(*arguments):
+    command("-m", "symbell", *arguments)
+
+
+def baird_runs(learner, problem):
+    sb.experiment.run(problem, learner, steps=10_000, alpha=0.005, beta=0.05, theta=START, runs=100)
+
+
+def by_hand(learner, problem):
+    """The loop that one would write for Baird alone. It records MSVE and nothing else."""
+    phi, rng = np.array(problem.features, dtype=float), np.random.default_rng(0)
+    theta, w, msve = np.tile(np.array(START, float), (100, 1)), np.zeros((100, 8)), []
+    states, solid = rng.integers(7, size=(10_000, 100)), rng.random((10_000, 100)) < 1 / 7
+    for s, rho in zip(states, 7.0 * solid, strict=True):
+        x = phi[s]
+        error = rho * (0.99 * theta @ phi[6] - (x * theta).sum(1))
+        step = error[:, None] * x
+        if learner == "tdc":
+            fitted = (x * w).sum(1)
+            step -= 0.99 * (rho * fitted)[:, None] * phi[6]
+            w += 0.05 * (error - fitted)[:, None] * x
+        theta += 0.005 * step
+        msve.append(((theta @ phi.T) ** 2).mean(1))
+
+
+def shown(table):
+    return repr(table), table._repr_latex_()
+
+
+FOLDER = tempfile.TemporaryDirectory()
+BAIRD = partial(sb.examples.load, "baird")
+
+# For each row: what is built beforehand from a size, what is timed, and the sizes.
+ROWS = {
+    "V^π, long chain": (walk, sb.value, [500, 5000]),
+    "V^π, long chain, symbolic γ": (partial(walk, discount=GAMMA), sb.value, [30, 300]),
+    "V^π, one component a state": (partial(ladder, discount="9/10"), sb.value, [1000, 10_000]),
+    "V^π, one component a state, symbolic γ": (
+        partial(ladder, discount=GAMMA),
+        sb.value,
+        [100, 1000],
+    ),
+    "V^π, dense rows of floats": (dense_floats, sb.value, [30, 300]),
+    "V^π, γ = 0.999999": (
+        lambda n: random_process(SEED, n, Rational(999_999, 10**6)).mdp(),
+        sb.value,
+        [100, 1000],
+    ),
+    "V^π, a symbol for each reward": (symbolic_rewards, sb.value, [20, 200]),
+    "V^π, symbolic policy": (symbolic_policy, sb.value, [10, 100]),
+    "V^π, grid with square roots (side)": (
+        lambda n: grid(SEED, n, 1 / sympy.sqrt(5)).mdp(),
+        sb.value,
+        [5, 16],
+    ),
+    "V*, piecewise in γ": (
+        lambda n: sb.Problem(random_control(SEED, n, 2)).subs(discount=GAMMA),
+        sb.optimal_value,
+        [4, 40],
+    ),
+    "stationary weighting": (
+        lambda n: stationary(random_process(SEED, n).mdp()),
+        sb.weighting,
+        [100, 1000],
+    ),
+    "stationary weighting, symbolic chain": (
+        lambda n: stationary(walk(n, right="p")),
+        sb.weighting,
+        [20, 200],
+    ),
+    "MSVE, symbolic γ, 15 features": (lambda n: off_policy(n, 15, GAMMA), sb.msve, [15, 100]),
+    "building from dense floats": (int, dense_floats, [30, 300]),
+    "loading a file, 4 actions": (saved, sb.load, [100, 1000]),
+    "notebook display, symbolic γ": (
+        lambda n: sb.value(random_process(SEED, n, GAMMA).mdp()),
+        shown,
+        [10, 100],
+    ),
+    "guarantees (features; 5 states each)": (
+        lambda k: off_policy(5 * k, k),
+        sb.guarantees,
+        [3, 30],
+    ),
+    "guarantees in γ (features; 5 states each)": (
+        lambda k: off_policy(5 * k, k, GAMMA),
+        sb.guarantees,
+        [2, 10],
+    ),
+    "experiment, Baird, TD, 100 × 10,000": (lambda _: BAIRD(), partial(baird_runs, "td"), [7]),
+    "  the same by hand": (lambda _: BAIRD(), partial(by_hand, "td"), [7]),
+    "experiment, Baird, TDC, 100 × 10,000": (lambda _: BAIRD(), partial(baird_runs, "tdc"), [7]),
+    "  TDC by hand": (lambda _: BAIRD(), partial(by_hand, "tdc"), [7]),
+    "process: import sympy": (int, lambda _: command("-c", "import sympy"), [0]),
+    "process: symbell derive baird": (int, lambda _: symbell("derive", "baird"), [7]),
+    "process: symbell guarantees baird": (int, lambda _: symbell("guarantees", "baird"), [7]),
+    "process: derive FILE optimal-value --json": (
+        saved,
+        lambda path: symbell("derive", path, "optimal-value", "--json"),
+        [100, 1000],
+    ),
+}
+
+
+def seconds(build, work, size):
+    """The best of three if it is quick, each on a fresh model."""
+    times = []
+    while len(times) < 3 and sum(times) < 2:
+        given, start = build(size), time.perf_counter()
+        work(given)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+if __name__ == "__main__":
+    print(f"Seed {SEED}\n\n| Job | Size: seconds |\n|---|---|")
+    for name, (build, work, sizes) in ROWS.items():
+        if all(text in name for text in sys.argv[1:]):
+            cells = [
+                f"{size:,}: " * (len(sizes) > 1) + f"{seconds(build, work, size):.3f}"
+                for size in sizes
+            ]
+            print(f"| {name.strip()} | {', '.join(cells)} |", flush=True)
