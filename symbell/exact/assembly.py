@@ -37,10 +37,19 @@ def product(number: fmpq, factors: Iterable[sympy.Expr]) -> sympy.Expr:
     return sympy.Mul._from_args((*leading, *sorted(factors, key=_canonically)), True)
 
 
-@lru_cache(maxsize=1024)
-def _power(ring: Ring, text: str) -> sympy.Expr:
-    name, _, exponent = text.partition("^")
-    return ring.generators[int(name[1:])].expr ** int(exponent or 1)
+@lru_cache(maxsize=64)
+def _symbol_order(ring: Ring) -> dict[sympy.Expr, int]:
+    ordered = sorted((generator.expr for generator in ring.generators), key=_canonically)
+    return {unknown: rank for rank, unknown in enumerate(ordered)}
+
+
+@lru_cache(maxsize=8192)
+def _power(ring: Ring, text: str) -> tuple[tuple[bool, int, int], sympy.Expr]:
+    """Where a power such as x3^2 sorts, and the power."""
+    name, _, digits = text.partition("^")
+    base, exponent = ring.generators[int(name[1:])].expr, int(digits or 1)
+    power = base if exponent == 1 else sympy.Pow(base, exponent, evaluate=False)
+    return (exponent > 1, _symbol_order(ring)[base], exponent), power
 
 
 @lru_cache(maxsize=16)
@@ -52,9 +61,9 @@ def polynomial(ring: Ring, text: str, scale: tuple[int, int] = (1, 1)) -> sympy.
         names = term.split("*")
         terms.append((factor if term[0] == "x" else factor * fmpz(names.pop(0)), names))
     powers = {name: _power(ring, name) for name in {x for _, names in terms for x in names}}
-    ordered = sorted(powers, key=lambda name: _canonically(powers[name]))
+    ordered = sorted(powers, key=lambda name: powers[name][0])
     rank = {name: len(_CLASS_ORDER) + i for i, name in enumerate(ordered)}
-    by_rank = {rank[name]: power for name, power in powers.items()}
+    by_rank = {rank[name]: power for name, (_, power) in powers.items()}
 
     constant, lone, keyed = [], [], list[tuple[Any, ...]]()
     for coefficient, names in terms:

@@ -45,8 +45,10 @@ def _factors(ring: Ring, poly: Poly) -> tuple[fmpq, Factors]:
         return fmpq(poly.leading_coefficient()), []
     number = content(poly) if poly.leading_coefficient() > 0 else -content(poly)
     short = len(poly) <= _SHORT_TERMS and poly.total_degree() <= _SHORT_TERMS
-    if poly.total_degree() == 1:
-        return fmpq(number), [(poly / number, 1)]
+    shared = poly.term_content()
+    if len(poly) > 1 and poly.total_degree() - shared.total_degree() == 1:
+        lone = [(ring.context.gen(i), int(shared.degrees()[i])) for i in ring.used(shared)]
+        return fmpq(number), [*lone, (poly / shared * (1 if number > 0 else -1), 1)]
     if short and height(poly) <= _SHORT_BITS and not set(ring.used(poly)) <= set(ring.surds):
         factors = list(_irreducibles(_Keyed(ring, str(poly), poly)))
         if sum(len(factor) for factor, _ in factors) <= len(poly) + 2 * len(factors):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import sympy
@@ -60,11 +59,18 @@ def _simple_fraction(number: Decimal, value: fmpq, epsilon: float) -> fmpq | Non
     size = abs(float(number))
     tolerance = max(1e-15, 2 * epsilon * size) if double else epsilon * size
     largest = min(10_000, (1e-7 / tolerance) ** 0.5) if double else 20 / max(1, size) ** 0.5
-    typed = Fraction(number)
-    simple = typed.limit_denominator(max(1, int(largest)))
-    if abs(simple - typed) > tolerance or abs(simple) in (0, 1):
-        return None
-    return fmpq(simple.numerator, simple.denominator)
+    # Convergents of the continued fraction. `Fraction.limit_denominator` is ten times slower.
+    rest, (p, q), (last_p, last_q) = size, (1, 0), (0, 1)
+    while True:
+        whole, part = divmod(rest, 1)
+        (p, q), (last_p, last_q) = (int(whole) * p + last_p, int(whole) * q + last_q), (p, q)
+        if q > largest:
+            return None
+        if abs(size - p / q) <= tolerance:
+            return None if p in (0, q) else fmpq(p if value > 0 else -p, q)
+        if not part:
+            return None
+        rest = 1 / part
 
 
 def float_entry(value: Any) -> Entry:

@@ -11,6 +11,7 @@ from flint import fmpq_mat
 from symbell import limits
 from symbell.exact.ring import too_large
 from symbell.exact.scalar import (
+    ONE,
     ZERO,
     Ratio,
     Scalar,
@@ -53,11 +54,11 @@ def check_shape(rows: int, columns: int) -> None:
 def to_flint(matrix: Matrix, width: int) -> fmpq_mat:
     """A matrix whose entries are all rational."""
     check_shape(len(matrix), width)
-    result: Any = fmpq_mat(len(matrix), width)
+    cells: list[Any] = [ZERO] * (len(matrix) * width)
     for i, row in enumerate(matrix):
         for j, x in row.items():
-            result[i, j] = x
-    return result  # type: ignore[no-any-return]
+            cells[i * width + j] = x
+    return fmpq_mat(len(matrix), width, cells)
 
 
 def transpose(matrix: Matrix, width: int) -> Matrix:
@@ -90,22 +91,28 @@ def _polynomials(xs: Iterable[Scalar]) -> bool:
 
 def combine(terms: Iterable[tuple[Scalar, Mapping[int, Scalar]]]) -> Row:
     """Σ weight · row."""
-    columns: dict[int, tuple[Vector, Vector]] = defaultdict(lambda: ([], []))
+    result: Row = {}
+    symbolic: dict[int, list[tuple[Scalar, Scalar]]] = defaultdict(list)
     for weight, row in terms:
         for j, x in row.items():
-            weights, values = columns[j]
-            weights.append(weight)
-            values.append(x)
-    return {j: x for j, column in columns.items() if (x := dot(*column))}
+            if type(x) is Ratio or type(weight) is Ratio:
+                symbolic[j].append((weight, x))
+            else:
+                result[j] = result[j] + weight * x if j in result else weight * x
+    for j, pairs in symbolic.items():
+        result[j] = dot(*zip(*pairs, (ONE, result.get(j, ZERO)), strict=True))
+    return {j: x for j, x in result.items() if x}
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:
+    if not any(left):
+        return [{} for _ in left]
     width = width_of(right)
     if width == 1:
         return [sparse([x]) for x in apply(left, [row.get(0, ZERO) for row in right])]
     work = sum(len(right[j]) for row in left for j in row)
     cells = len(left) * len(right) + (len(left) + len(right)) * width
-    if work > cells and all_rational(entries(left)) and all_rational(entries(right)):
+    if 4 * work > cells and all_rational(entries(left)) and all_rational(entries(right)):
         check_shape(len(left), width)
         result = to_flint(left, len(right)) * to_flint(right, width)
         return [sparse(row) for row in result.tolist()]

@@ -23,6 +23,8 @@ def read(value: object) -> Entry:
         return Entry(value)
     if type(value) is int:
         return Entry(checked(fmpq(value)))
+    if isinstance(value, float):
+        return float_entry(value)
     try:
         with tracking():
             return _read(value)

@@ -15,14 +15,19 @@ from symbell.exact.ring import check_bytes
 from symbell.exact.scalar import ONE, ZERO, Scalar, all_rational, dot, size
 from symbell.progress import progress
 
-# Below this many unknowns FLINT's dense solve beats refinement.
+# Below this many unknowns FLINT's dense solve beats refinement, as it does on full rows.
 _DENSE = 80
+# Up to this many, finding the components costs more than it saves.
+_TINY = 16
 
 
 def resolve(transition: Matrix, discount: Scalar, reward: Vector) -> Vector:
     """(I − γP)⁻¹r. The factors of the determinant are recorded as conditions."""
     if not discount:
         return list(reward)
+    if len(reward) <= _TINY and all_rational([discount, *reward, *entries(transition)]):
+        P, r = to_flint(transition, len(reward)), to_flint([sparse([x]) for x in reward], 1)
+        return list((P**0 - P * discount).solve(r).entries())  # type: ignore[operator]
     values: Vector = [ZERO] * len(reward)
     held, unsolved = 0, len(reward)
     for members in progress(graphs.components(transition), "solving"):
@@ -72,7 +77,7 @@ def _solve_rational(system: Matrix, right: Vector) -> Vector:
 
 def _solve_columns(system: Matrix, columns: list[Vector]) -> list[Vector]:
     n = len(system)
-    if n >= _DENSE:
+    if n >= _DENSE and 8 * sum(map(len, system)) < n * n:
         from symbell.exact.refinement import solve_by_refinement
 
         if refined := solve_by_refinement(system, columns):

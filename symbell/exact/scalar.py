@@ -161,7 +161,7 @@ def _coprime(ring: Ring, num: Poly, den: Poly) -> Scalar:
 def _signed(ring: Ring, num: Poly, den: Poly) -> Scalar:
     if num.is_zero():
         return ZERO
-    if num.is_constant() and den.is_constant():
+    if len(num) == 1 and num.is_constant() and den.is_constant():
         return fmpq(num.leading_coefficient(), den.leading_coefficient())
     return Ratio(ring, num, den) if den.leading_coefficient() > 0 else Ratio(ring, -num, -den)
 

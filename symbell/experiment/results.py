@@ -73,7 +73,7 @@ class Experiment:
             ) from None
 
     def summary(self) -> str:
-        """The errors' median over runs at both ends, and the mean sampled loss of the last tenth."""
+        """The errors' median over runs at both ends, and the last tenth's mean sampled loss."""
         rows = [["", *COLUMNS]]
         for name, record in self.learners.items():
             ends = [

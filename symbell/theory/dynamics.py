@@ -7,19 +7,20 @@ A second successor redraws the action too. z is θ, followed by w for a learner 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from symbell.errors import InvalidInput
 from symbell.exact.convert import to_sympy
-from symbell.exact.matrices import Matrix, Vector, combine, dense, entries, sparse
-from symbell.exact.scalar import ONE, ZERO, Scalar, dot, is_zero, symbols_of
+from symbell.exact.matrices import Matrix, Row, Vector, combine, dense, entries, sparse
+from symbell.exact.scalar import ONE, ZERO, Scalar, dot, is_zero, symbols_of, total
 from symbell.exact.substitution import linear_system
 from symbell.model.problem import Problem, derived, feature_rows, state_weights, target_policy
 from symbell.model.shapes import SolutionSet
 from symbell.model.symbols import read_vector
 from symbell.progress import progress
 from symbell.theory.arguments import fresh
-from symbell.theory.learners import Learner
+from symbell.theory.learners import FIRST_SAMPLE, LEARNERS, SECOND_SAMPLE, Learner
 from symbell.theory.quantity import quantity
 from symbell.theory.solutions import solution_set
 
@@ -48,7 +49,28 @@ def steps(problem: Problem) -> list[list[Step]]:
     ]
 
 
-def _sampled(problem: Problem, learner: Learner, z: Vector) -> Iterator[tuple[Scalar, Vector]]:
+class _Draw(NamedTuple):
+    probability: Scalar
+    rho: Scalar
+    next_phi: Row
+    reward: Scalar
+
+
+def _draws(problem: Problem, s: int, *, pooled: bool) -> list[_Draw]:
+    """A state's samples, or one that has their mean ρ, ρφ′ and ρr."""
+    rows, n = feature_rows(problem), len(problem.mdp.states)
+    draws = [_Draw(p, rho, rows[t] if t < n else {}, r) for p, rho, t, r in steps(problem)[s]]
+    if not pooled:
+        return draws
+    rho = total(x.probability * x.rho for x in draws)
+    shares = [x.probability * x.rho / (rho or ONE) for x in draws]
+    next_phi = combine(zip(shares, [x.next_phi for x in draws], strict=True))
+    return [_Draw(ONE, rho, next_phi, dot(shares, [x.reward for x in draws]))]
+
+
+def _sampled(
+    problem: Problem, learner: Learner, z: Vector, *, pooled: bool = False
+) -> Iterator[tuple[Scalar, Vector]]:
     """The probability of each sample, and the update that it gives."""
     import numpy as np
 
@@ -58,23 +80,21 @@ def _sampled(problem: Problem, learner: Learner, z: Vector) -> Iterator[tuple[Sc
     def array(vector: Vector) -> Any:
         return np.array(list(map(shown, vector)), dtype=object)
 
-    k = problem.width
-    rows = feature_rows(problem) + [{}] * len(problem.mdp.terminal)
-    phi, weights = [array(dense(row, k)) for row in rows], state_weights(problem)
+    k, weights = problem.width, state_weights(problem)
     fixed = {"gamma": shown(problem.mdp.gamma), "theta": array(z[:k]), "w": array(z[k:])}
     known = [*problem.symbols, *symbols_of(z)]
     for s in progress([s for s, d in enumerate(weights) if d], "averaging over samples"):
-        for p, rho, t, reward in steps(problem)[s]:
-            first = {"phi": phi[s], "next_phi": phi[t], "reward": shown(reward), "rho": shown(rho)}
-            for second in steps(problem)[s] if learner.two_successors else [None]:
-                inputs, probability = fixed | first, weights[s] * p
-                if second:
-                    probability *= second.probability
-                    inputs["second_phi"], inputs["second_rho"] = (
-                        phi[second.successor],
-                        shown(second.rho),
-                    )
-                    inputs["second_reward"] = shown(second.reward)
+        fixed["phi"] = array(dense(feature_rows(problem)[s], k))
+        draws = [
+            (p, (array(dense(next_phi, k)), shown(reward), shown(rho)))
+            for p, rho, next_phi, reward in _draws(problem, s, pooled=pooled)
+        ]
+        for p, first in draws:
+            for q, second in draws if learner.two_successors else [(ONE, first)]:
+                inputs = fixed | dict(
+                    zip(FIRST_SAMPLE + SECOND_SAMPLE, first + second, strict=True)
+                )
+                probability = weights[s] * p * q
                 if learner.built_in:
                     yield probability, [x for part in learner.directions(inputs) for x in part]
                 else:
@@ -101,17 +121,27 @@ def _point(problem: Problem, learner: Learner, theta: Vector, w: Vector | None) 
 
 
 def _mean(problem: Problem, learner: Learner, z: Vector) -> Vector:
-    return dense(combine((p, sparse(x)) for p, x in _sampled(problem, learner, z)), len(z))
+    samples = _sampled(problem, learner, z, pooled=learner.affine)
+    return dense(combine((p, sparse(x)) for p, x in samples), len(z))
 
 
 def linear_dynamics(problem: Problem, learner: Learner) -> tuple[Matrix, Vector]:
-    """M and c with E[update] = c − Mz."""
+    """M and c with E[update] = c − Mz. A user's function may change, so it is asked anew."""
+    if learner.built_in:
+        return _REMEMBERED[learner.name](problem)
+    return _linear_dynamics(problem, learner)
+
+
+def _linear_dynamics(problem: Problem, learner: Learner) -> tuple[Matrix, Vector]:
     unknowns = learner.unknowns(problem)
     mean = _mean(problem, learner, fresh(problem, unknowns))
     matrix, right = linear_system([-x for x in mean], unknowns)
     if symbols_of([*entries(matrix), *right]).intersection(unknowns):
         raise InvalidInput(f"The mean update of {learner.name} is not linear in the weights.")
     return matrix, right
+
+
+_REMEMBERED = {name: derived(partial(_linear_dynamics, learner=x)) for name, x in LEARNERS.items()}
 
 
 @quantity("the mean of a learner's sampled update: for θ, then for w", finite=True)

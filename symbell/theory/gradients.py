@@ -9,7 +9,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from symbell.exact.matrices import Row, Vector, apply, combine, dense, product, sparse, transpose
+from symbell.exact.matrices import (
+    Matrix,
+    Row,
+    Vector,
+    apply,
+    combine,
+    dense,
+    product,
+    sparse,
+    transpose,
+)
 from symbell.exact.scalar import ONE, Scalar
 from symbell.model.labels import Label
 from symbell.model.problem import Problem, state_weights
@@ -40,11 +50,11 @@ def _mean_with_delta_slope(problem: Problem, theta: Vector, factors: Vector) -> 
     )
 
 
-def _covariance(problem: Problem, weights: Row, values: Vector) -> Row:
-    """The coefficients of Σ_s weight(s)·2·Cov(δ, ∇δ | s), for any weights on states.
+def _covariance(problem: Problem, theta: Vector, weights: Row, rows: Matrix) -> Vector:
+    """Σ_s weight(s)·2·Cov(δ, ∇δ | s), for any weights on states and the slopes in `rows`.
 
     Given s, only r + γV_θ(s′) and γ∇V_θ(s′) vary. The coefficient of successor t is therefore 2γ
-    times Σ weight·p·(r − E[r | s]) over the outcomes that reach t, plus γ(Mv)(t), where M is the
+    times Σ weight·p·(r − E[r | s]) over the outcomes that reach t, plus γ(M V_θ)(t), where M is the
     weighted covariance of the successor's indicator.
     """
     chain, gamma = problem.chain, problem.mdp.gamma
@@ -54,14 +64,18 @@ def _covariance(problem: Problem, weights: Row, values: Vector) -> Row:
         rewards += [
             (weight * p, {t: r - chain.reward[s]})
             for p, t, r in chain.outcomes[s]
-            if t < len(values) and r != chain.reward[s]
+            if t < len(rows) and r != chain.reward[s]
         ]
         for t, p in chain.transition[s].items():
             flows[t] += [(weight * p, {t: ONE}), (-weight * p, chain.transition[s])]
-    spread = apply(list(map(combine, flows.values())), values)
-    return combine(
-        [(2 * gamma * gamma, dict(zip(flows, spread, strict=True))), (2 * gamma, combine(rewards))]
-    )
+    reached = transpose([rows[t] for t in flows], problem.width)
+    indicator = list(map(combine, flows.values()))
+    if problem.phi is None:
+        spread = apply(product(reached, indicator), estimates(problem, theta))
+    else:  # the numbers are multiplied out before they meet θ
+        spread = apply(product(reached, product(indicator, rows)), theta)
+    tied = dense(combine((x, rows[t]) for t, x in combine(rewards).items()), problem.width)
+    return [2 * gamma * (x + gamma * y) for x, y in zip(tied, spread, strict=True)]
 
 
 @quantity("∇MSVE")
@@ -113,9 +127,7 @@ def double_sampling_bias(problem: Problem, theta: Vector) -> Vector:
     >>> double_sampling_bias(examples.load("a_split")).T
     Matrix([[0, theta2/4 - theta3/4, -theta2/4 + theta3/4]])
     """
-    values = estimates(problem, theta)
-    coefficients = _covariance(problem, sparse(state_weights(problem)), values)
-    return _along_slopes(problem, theta, dense(coefficients, len(values)))
+    return _covariance(problem, theta, sparse(state_weights(problem)), slopes(problem, theta))
 
 
 @quantity("2·Cov(δ, ∇δ | s)", uses="policy features")
@@ -125,11 +137,10 @@ def double_sampling_bias_by_state(problem: Problem, theta: Vector) -> dict[Label
     >>> double_sampling_bias_by_state(examples.load("a_split"), [0, 1, 0])["A"].T
     Matrix([[0, 1/2, -1/2]])
     """
-    values = estimates(problem, theta)
-    rows = product(
-        [_covariance(problem, {s: ONE}, values) for s in range(len(values))], slopes(problem, theta)
+    rows = slopes(problem, theta)
+    return per_state(
+        problem, [_covariance(problem, theta, {s: ONE}, rows) for s in range(len(rows))]
     )
-    return per_state(problem, [dense(row, problem.width) for row in rows])
 
 
 @quantity("∇E[Var(δ | s)], which is the double-sampling bias")

@@ -16,18 +16,23 @@ from symbell.model.problem import Problem
 from symbell.model.symbols import weight_symbols
 from symbell.theory import updates
 
-FIRST_SAMPLE = ("phi", "next_phi", "reward", "rho")
+FIRST_SAMPLE = ("next_phi", "reward", "rho")
 SECOND_SAMPLE = ("second_phi", "second_reward", "second_rho")
-INPUTS = (*FIRST_SAMPLE, *SECOND_SAMPLE, "gamma", "theta", "w")
+INPUTS = ("phi", *FIRST_SAMPLE, *SECOND_SAMPLE, "gamma", "theta", "w")
 
 
 @dataclass(frozen=True)
 class Learner:
-    """`update` takes any of `INPUTS` by name, and returns θ's direction, or (θ's, w's)."""
+    """`update` takes any of `INPUTS` by name, and returns θ's direction, or (θ's, w's).
+
+    It is `affine` if, given the state, it is affine in each sample's ρ, ρr and ρφ′. Its mean is
+    then its value at their means.
+    """
 
     name: str
     update: Callable[..., Any]
     built_in: bool = True
+    affine: bool = False
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
@@ -57,11 +62,11 @@ class Learner:
 LEARNERS = {
     learner.name: learner
     for learner in (
-        Learner("td", updates.td_update),
+        Learner("td", updates.td_update, affine=True),
         Learner("residual-gradient", updates.residual_gradient_update),
-        Learner("two-successor", updates.two_successor_update),
-        Learner("gtd2", updates.gtd2_update),
-        Learner("tdc", updates.tdc_update),
+        Learner("two-successor", updates.two_successor_update, affine=True),
+        Learner("gtd2", updates.gtd2_update, affine=True),
+        Learner("tdc", updates.tdc_update, affine=True),
     )
 }
 _SHORT_NAMES = {"rg": "residual-gradient", "rg2": "two-successor"}

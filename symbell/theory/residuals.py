@@ -83,6 +83,15 @@ def gram(problem: Problem) -> Matrix:
     return product(weighted_features(problem), feature_rows(problem))
 
 
+@derived
+def successor_moments(problem: Problem) -> tuple[Matrix, Vector]:
+    """E[φφ′ᵀ] and b = E[rφ]."""
+    weighted, chain = weighted_features(problem), problem.chain
+    return product(weighted, product(chain.transition, feature_rows(problem))), apply(
+        weighted, chain.reward
+    )
+
+
 def fit(problem: Problem, moments: Matrix) -> Solutions:
     """Every W with CW = ΦᵀDY, given ΦᵀDY: the least-squares weights for each column of Y."""
     solutions = solve(gram(problem), moments)
@@ -93,7 +102,9 @@ def fit(problem: Problem, moments: Matrix) -> Solutions:
 
 def fit_residual(problem: Problem, theta: Vector) -> tuple[Vector, Solutions]:
     """u = E[δφ], and the weights w with Cw = u."""
-    u = apply(weighted_features(problem), residuals(problem, theta))
+    later, b = successor_moments(problem)
+    parts = zip(b, apply(later, theta), apply(gram(problem), theta), strict=True)
+    u = [reward + problem.mdp.gamma * then - now for reward, then, now in parts]
     return u, fit(problem, [sparse([x]) for x in u])
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 
 from symbell.exact.linear import solve_vector
-from symbell.exact.matrices import Matrix, Vector, apply, combine, dense, product
+from symbell.exact.matrices import Matrix, Vector, combine, dense
 from symbell.exact.scalar import ONE, ZERO, symbols_of
 from symbell.exact.substitution import linear_system, substitute
 from symbell.exact.tracking import record, tracking
@@ -21,17 +21,15 @@ from symbell.model.shapes import SolutionSet
 from symbell.theory import gradients
 from symbell.theory.arguments import fresh, read_theta
 from symbell.theory.quantity import Quantity, quantity
-from symbell.theory.residuals import gram, weighted_features
+from symbell.theory.residuals import gram, successor_moments
 
 
 @derived
 def td_system(problem: Problem) -> tuple[Matrix, Vector]:
     """A and b."""
-    weighted, chain = weighted_features(problem), problem.chain
-    later = product(weighted, product(chain.transition, feature_rows(problem)))
+    later, b = successor_moments(problem)
     rows = zip(gram(problem), later, strict=True)
-    matrix = [combine([(ONE, now), (-problem.mdp.gamma, then)]) for now, then in rows]
-    return matrix, apply(weighted, chain.reward)
+    return [combine([(ONE, now), (-problem.mdp.gamma, then)]) for now, then in rows], b
 
 
 def solution_set(

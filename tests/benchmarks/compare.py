@@ -27,6 +27,7 @@ AVAILABLE = {
 
 def measure(pipe, name, function, options, seed):
     os.setsid()  # so that a time-out ends gp too
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Storm logs here
     workload = WORKLOADS[name]
     if function is contenders.symbell:
         import symbell.exact.refinement

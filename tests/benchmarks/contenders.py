@@ -4,6 +4,7 @@ Building the tool's own model is never timed. An answer is a list of numbers: th
 result at `POINT`, modulo a prime.
 """
 
+import gc
 import re
 import subprocess
 import tempfile
@@ -33,6 +34,7 @@ def residue(x):
 
 def timed(work):
     clear_cache()
+    gc.collect()
     start = time.process_time()
     result = work()
     return time.process_time() - start, result
