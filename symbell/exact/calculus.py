@@ -9,6 +9,7 @@ from symbell.exact.expressions import from_sympy
 from symbell.exact.functions import symbol
 from symbell.exact.ring import Poly, Ring, irreducibles, times
 from symbell.exact.scalar import ONE, ZERO, Ratio, Scalar, dot, ratio
+from symbell.exact.signs import Ranges, sign_within
 from symbell.exact.tracking import record
 
 
@@ -64,7 +65,15 @@ def factors(x: Scalar) -> list[tuple[Scalar, int]]:
     return [(ratio(x.ring, poly, x.ring.one), power) for poly, power in irreducibles(x.num)]
 
 
-def leading_sign(x: Scalar) -> int:
+def _leading_sign(x: Scalar) -> int:
     """The sign that `factors` leaves out."""
     lead = x.num.leading_coefficient() if isinstance(x, Ratio) else x
     return (lead > 0) - (lead < 0)
+
+
+def open_sign(x: Scalar, ranges: Ranges) -> Scalar:
+    """A polynomial with x's sign wherever x is not zero: the factors that the ranges leave open."""
+    rest: Scalar = ONE * _leading_sign(x)
+    for factor, power in factors(x) + factors(denominator(x)):
+        rest *= (sign_within(factor, ranges) or factor) if power % 2 else 1
+    return rest

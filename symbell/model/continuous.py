@@ -16,6 +16,7 @@ import sympy
 
 from symbell import limits
 from symbell.errors import InvalidInput, InvalidModel, TooLarge
+from symbell.exact.calculus import open_sign
 from symbell.exact.convert import to_sympy
 from symbell.exact.functions import symbol
 from symbell.exact.gaussian import Lattice, degree_in, is_covariance
@@ -120,7 +121,9 @@ class LinearGaussian:
     @property
     def convergence(self) -> Any:
         """The SymPy condition that γρ(A + BK)² < 1, under which V^π is finite."""
-        return sympy.And(*[to_sympy(x) > 0 for x in self._contraction(self.parts["discount"])])
+        discount = self.parts["discount"]
+        ranges = {to_sympy(discount): (ZERO, ONE)}
+        return sympy.And(*[to_sympy(open_sign(x, ranges)) > 0 for x in self._contraction(discount)])
 
     def subs(self, *pairs: Any, **values: Any) -> LinearGaussian:
         """The model with values put for symbols, checked afresh."""

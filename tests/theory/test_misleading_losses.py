@@ -171,6 +171,9 @@ def test_a_value_that_is_infinite_has_no_closed_form():
         0,
         0,
     ]
+    assert sb.LinearGaussian(A="a", Q=1, noise=1, discount=gamma).convergence == (
+        1 - a**2 * gamma > 0
+    )
     for n in (2, -3):
         with pytest.raises(sb.InvalidModel, match="infinite"):
             sb.value(model.subs(a=n))

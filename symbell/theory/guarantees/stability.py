@@ -14,7 +14,7 @@ import sympy
 
 from symbell import limits
 from symbell.errors import InvalidModel, TooLarge, Undecided
-from symbell.exact.calculus import at_infinity, coefficients, denominator, factors, leading_sign
+from symbell.exact.calculus import at_infinity, coefficients, open_sign
 from symbell.exact.conditions import conditions
 from symbell.exact.convert import to_sympy
 from symbell.exact.functions import symbol
@@ -159,9 +159,7 @@ def _inequalities(problem: Problem, tests: _Tests) -> Stability:
     """Polynomial conditions, less the factors whose sign the model's ranges fix."""
     ranges, sides = implied_ranges(problem), []
     for x in tests.positive:
-        rest: Scalar = ONE * leading_sign(x)
-        for factor, power in factors(x) + factors(denominator(x)):
-            rest *= (sign_within(factor, ranges) or factor) if power % 2 else 1
+        rest = open_sign(x, ranges)
         if sign(rest) in (0, -1):
             return Stability(False, tests.reason, tests.nonzero)
         sides += [rest] * (sign(rest) is None)
@@ -177,7 +175,7 @@ def _inequality(problem: Problem, x: Scalar, ranges: Ranges) -> Any:
         direction, constant = sign_within(terms[1], ranges), sign(terms[0])
         never_zero = sign(terms[1]) or _away_from_zero(terms[1], ranges)
         if direction and constant and never_zero:
-            bound = to_sympy(-terms[0] / terms[1])
+            bound = to_sympy(-direction * terms[0]) / to_sympy(direction * terms[1])
             return discount > bound if direction > 0 else discount < bound
     return to_sympy(x) > 0
 
