@@ -20,7 +20,8 @@ for source in json.load(sys.stdin):
         outcome = shell.run_cell(source)
     outcome.raise_error()
     hidden = outcome.result is None or source.endswith(";")
-    results.append(None if hidden else shell.display_formatter.format(outcome.result)[0]["text/plain"])
+    text = shell.display_formatter.format(outcome.result)[0]["text/plain"]
+    results.append(None if hidden else text)
 print(json.dumps(results))
 """
 

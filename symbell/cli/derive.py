@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from symbell.cli.models import heading, json_heading, problem_from, split
-from symbell.errors import InvalidInput, TooLarge, Undecided
+from symbell.errors import InvalidInput, InvalidModel, TooLarge, Undecided
+from symbell.exact.scalar import symbols_of
 from symbell.exact.text import Style
 from symbell.model.display import one_line, render, to_json
 from symbell.model.labels import shown
@@ -41,8 +42,8 @@ def derive(options: Namespace) -> int:
             results[name] = each.result(
                 problem, *[given[_OPTIONS.get(p, p)] for p in each.parameters]
             )
-        except (TooLarge, Undecided) as error:
-            if asked:
+        except (TooLarge, Undecided, InvalidModel) as error:
+            if asked or (isinstance(error, InvalidModel) and "optimum" not in each.uses):
                 raise type(error)(f"{name}: {error}") from None
             skipped[name] = str(error)
 
@@ -82,7 +83,9 @@ def _summary(problem: Problem) -> list[Quantity[Any]]:
     names = []
     if problem.target is not None:
         names += ["value"] + ["expected_return"] * (problem.mdp.initial is not None)
-    if problem.mdp.has_choice:
+    # A piecewise optimum would fill the screen, and can take long.
+    numeric = not symbols_of(problem.mdp.dynamics())
+    if problem.mdp.has_choice and (numeric or problem.target is None):
         names += ["optimal_value", "optimal_policy"]
     if problem.target is not None and problem.weights is not None:
         names += ["weighting"] + _APPROXIMATION * bool(problem.theta) + _SOLUTIONS

@@ -12,7 +12,7 @@ from flint import fmpq, fmpz
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
 from symbell.exact.convert import to_sympy
-from symbell.exact.ring import Generator, Kind, Relation, content, terms_of
+from symbell.exact.ring import Generator, Kind, Relation, content, height, terms_of
 from symbell.exact.scalar import (
     ONE,
     ZERO,
@@ -57,6 +57,8 @@ def power(base: Scalar, exponent: Scalar, multiply: Multiply = operator.mul) -> 
         if sign(exponent) != 1:
             raise ZeroDivisionError
         return ZERO
+    if not isinstance(exponent, Ratio) and exponent.q > limits.ROOT_INDEX:
+        raise TooLarge(f"An exponent's denominator is past the limit of {limits.ROOT_INDEX:,}.")
     if isinstance(exponent, Ratio) or exponent.q > _SMALL:
         return opaque(sympy.Pow(to_sympy(base), to_sympy(exponent)), [base, exponent])
     return integer_power(_root(base, int(exponent.q)), int(exponent.p), multiply)
@@ -92,7 +94,8 @@ def call(function: sympy.FunctionClass, *arguments: Scalar) -> sympy.Expr | Scal
 def _check_exponent(x: Scalar) -> None:
     if isinstance(x, Ratio) and any(_is_exponential(g.expr) for g in x.generators()):
         raise TooLarge("An exponent may not hold another exponential.")
-    if 1 in (sign(x - limits.EXPONENT), sign(-x - limits.EXPONENT)):
+    steep = isinstance(x, Ratio) and height(x.num) > height(x.den) + 20
+    if steep or 1 in (sign(x - limits.EXPONENT), sign(-x - limits.EXPONENT)):
         raise TooLarge(f"An exponent is past the limit of ±{limits.EXPONENT:,}.")
 
 

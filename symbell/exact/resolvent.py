@@ -8,6 +8,7 @@ from __future__ import annotations
 from symbell.exact import graphs
 from symbell.exact.characteristic import solve_by_characteristic, suits_characteristic
 from symbell.exact.growth import check_solution_size
+from symbell.exact.kronecker import solve_by_kronecker, suits_kronecker
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, entries, sparse, to_flint
 from symbell.exact.monomials import Monomials
@@ -60,6 +61,8 @@ def _resolve_block(block: Matrix, discount: Scalar, right: Vector) -> Vector:
     check_solution_size(system, right)
     if suits_characteristic(block):
         return solve_by_characteristic(block, discount, right)
+    if suits_kronecker(system, right):
+        return solve_by_kronecker(system, right)
     solutions = solve_vector(system, right, regular=True)
     if solutions is None or solutions.kernel:
         raise ZeroDivisionError

@@ -19,7 +19,7 @@ from symbell.model.problem import Problem, as_problem
 from symbell.model.reader import brief
 
 _LABELLED_ARROWS = 40
-_NODE_POINTS = 17
+_NODE_POINTS = 20
 
 
 def transition_graph(problem: Problem | MDP, ax: Any = None) -> Any:
@@ -38,7 +38,7 @@ def transition_graph(problem: Problem | MDP, ax: Any = None) -> Any:
     for s, choices in enumerate(table.outcomes):
         for action, outcomes in choices.items():
             for p, t, r in (outcome for outcome in outcomes if outcome.probability):
-                words = [brief(p)] * (p != ONE) + [f"r = {brief(r)}"] * bool(r)
+                words = [brief(p)] * (p != ONE) + [f"reward {brief(r)}"] * bool(r)
                 arrows[s, t][action].append(("\n" if s == t else ", ").join(words))
     successors = [[t for (u, t) in arrows if u == s] for s in range(len(table.labels))]
     order = graphs.reachable(successors, [0])
@@ -63,10 +63,11 @@ def transition_graph(problem: Problem | MDP, ax: Any = None) -> Any:
             shape,
             color=fill,
             markeredgecolor="black",
-            markersize=2 * _NODE_POINTS * min(1, 28 / len(order)),
+            markersize=2 * _NODE_POINTS * min(1, 24 / len(order)),
             zorder=4,
         )
-        _write(ax, place, shown(table.labels[s]), fontsize=9 if len(order) < 20 else 6)
+        name = shown(table.labels[s])
+        _write(ax, place, name, fontsize=9 if len(order) < 20 and len(name) < 8 else 6)
     named = [(a, ax.plot([], [], color=c)[0]) for a, c in colours.items() if a is not None]
     if named:
         legend = ax.legend(

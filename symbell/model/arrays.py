@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from symbell.errors import InvalidModel
+from symbell.model.labels import plain_label, quoted
 from symbell.model.reader import as_list
+
+
+def terminal_indices(terminal: Any) -> list[Any]:
+    ends = list(map(plain_label, terminal)) if isinstance(terminal, Iterable) else None
+    if ends is None or any(type(s) is not int for s in ends):
+        raise InvalidModel(f"terminal is {quoted(terminal)}. Give a list of state numbers.")
+    return ends
 
 
 def array_rows(P: Any, R: Any, terminal: Collection[int]) -> Iterator[tuple[Any, ...]]:
@@ -20,6 +28,8 @@ def array_rows(P: Any, R: Any, terminal: Collection[int]) -> Iterator[tuple[Any,
             f"P has shape {shape}. It must be (states, actions, states) or (states, states)."
             + " If actions come first, pass P.transpose(1, 0, 2)." * swapped
         )
+    if any(s not in range(n) for s in terminal):
+        raise InvalidModel(f"terminal must hold state numbers from 0 to {n - 1}.")
     allowed = [shape[:depth] for depth in range(1, len(shape) + 1)]
     if reward_shape not in [*allowed, (n, 1)]:
         choices = " or ".join(map(str, allowed))

@@ -14,7 +14,7 @@ from symbell.exact.convert import to_sympy
 from symbell.exact.matrices import Row
 from symbell.exact.scalar import ONE, ZERO, Scalar, is_zero, symbols_of
 from symbell.exact.signs import Range
-from symbell.model.arrays import array_rows
+from symbell.model.arrays import array_rows, terminal_indices
 from symbell.model.chains import Chain, absorbing_states, chain_of, never_ending
 from symbell.model.columns import read_start
 from symbell.model.environments import environment_parts
@@ -104,7 +104,7 @@ class MDP:
         >>> MDP.from_arrays([[0.5, 0.5], [0, 1]], [1, 0], discount=0.9)
         MDP(2 states, discount 9/10)
         """
-        ends = list(terminal)
+        ends = terminal_indices(terminal)
         rows = array_rows(P, R, frozenset(ends))
         return cls(rows, discount=discount, terminal=ends, start=start, ranges=ranges)
 

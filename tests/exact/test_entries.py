@@ -137,6 +137,8 @@ def test_text_is_never_run(tmp_path):
         "1+" * 20_000 + "1",
         "sqrt(1+" * 9 + "2" + ")" * 9,
         "exp(exp(exp(99)))",
+        "cos(exp(p + 1e300))",
+        "(1/1998)^1e-30",
         "+".join(f"1/(x{i}+1)" for i in range(100)),
         "(x^999-y^999)*(z^999-w^999)*(a^999-b^999)/((x-y)*(z-w)*(a-b))",
         p ** (10**9),

@@ -61,7 +61,16 @@ def own_denominators(n):
     return process
 
 
+def full_rows_with_a_symbol(n):
+    process, rng = random_process(5, n), random.Random(5)
+    for s, row in enumerate(process.rows):
+        blend = {t: (1 - SLIP) * row.get(t, 0) + SLIP / n for t in range(n)}
+        process.rows[s], process.rewards[s] = blend, (rng.randint(-9, 9) - SLIP) / (1 + SLIP)
+    return process
+
+
 PROCESSES = {
+    "full rows with one symbol": lambda: full_rows_with_a_symbol(33),
     "small": lambda: random_process(0, 12),
     "large": lambda: random_process(0, 200),
     "grid": lambda: grid(0, 13),

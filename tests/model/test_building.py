@@ -233,3 +233,9 @@ def test_a_softmax_policy():
     problem = sb.Problem(mdp, policy=[[share, 1 - share]])
     assert same(sb.value(problem)[0], share / (1 - gamma * share))
     assert sb.value(problem.subs(h=0, gamma=1))[0] == 1
+
+
+@pytest.mark.parametrize("terminal", [np.array([False, True]), [False, True], [-1], [2], 1])
+def test_terminal_states_of_arrays_are_numbers_not_a_mask(terminal):
+    with pytest.raises(sb.InvalidModel, match="state numbers"):
+        sb.MDP.from_arrays(P, R, discount=0.5, terminal=terminal)
