@@ -6,6 +6,10 @@ q_k = P q_{k−1} + c_k r. The discount takes no part until the last sum.
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
+from flint import fmpz, fmpz_mat
+
 from symbell import limits
 from symbell.exact import graphs
 from symbell.exact.enclosure import is_zero
@@ -26,6 +30,8 @@ from symbell.progress import progress
 
 _MOST_STATES = 100
 
+_Rows = list[list[tuple[int, Poly]]]
+
 
 def suits_characteristic(block: Matrix) -> bool:
     """With symbols in P this takes n² sparse products. They pay where elimination would fill the
@@ -40,7 +46,7 @@ def suits_characteristic(block: Matrix) -> bool:
     return len(ring_for(symbolic).generators) > 1 and 5 * graphs.width(block) >= len(block)
 
 
-def _expansion(block: Matrix, ring: Ring) -> tuple[list[list[tuple[int, Poly]]], Poly, list[Poly]]:
+def _expansion(block: Matrix, ring: Ring) -> tuple[_Rows, Poly, list[Poly]]:
     """The block as N/scale with polynomials in N, and the coefficients of det(I − zN)."""
     numerators, scale = over_one_denominator(entries(block), ring)
     flat = iter(numerators)
@@ -72,17 +78,44 @@ def solve_by_characteristic(block: Matrix, discount: Scalar, right: Vector) -> V
     record([(ring, determinant)])
 
     reward, reward_den = over_one_denominator(right, ring)
-    vector, sums = reward, [times(x, powers[0]) for x in reward]
-    for k in progress(range(1, n), "solving"):
-        _check_step(ring, matrix, [vector], 1)
-        vector = [
-            ring.reduce(sum([p * vector[j] for j, p in row], times(coefficients[k], r)))
-            for row, r in zip(matrix, reward, strict=True)
-        ]
+    numeric = all_rational([*entries(block), *right])
+    vectors = (_integer_vectors if numeric else _vectors)(ring, matrix, coefficients, reward)
+    sums = [ring.context.constant(0) for _ in block]
+    for vector, power in zip(vectors, powers, strict=False):
         for x, partial in zip(vector, sums, strict=True):
-            partial.iadd(times(x, powers[k]))
+            partial.iadd(power * x if isinstance(x, fmpz) else times(x, power))
     den = times(determinant, reward_den)
     return [ratio(ring, x, den) for x in progress(sums, "cancelling")]
+
+
+def _vectors(
+    ring: Ring, matrix: _Rows, coefficients: list[Poly], reward: list[Poly]
+) -> Iterator[Sequence[Poly | fmpz]]:
+    """q_0, ..., q_{n−1}."""
+    vector = reward
+    yield vector
+    for c in progress(coefficients[1:-1], "solving"):
+        _check_step(ring, matrix, [vector], 1)
+        vector = [
+            ring.reduce(sum([p * vector[j] for j, p in row], times(c, r)))
+            for row, r in zip(matrix, reward, strict=True)
+        ]
+        yield vector
+
+
+def _integer_vectors(
+    ring: Ring, matrix: _Rows, coefficients: list[Poly], reward: list[Poly]
+) -> Iterator[Sequence[Poly | fmpz]]:
+    """The same where all are constants, with the products left to FLINT."""
+    n = len(matrix)
+    integers = fmpz_mat(n, n)
+    for i, row in enumerate(matrix):
+        for j, p in row:
+            integers[i, j] = p.leading_coefficient()
+    first, vector = fmpz_mat(n, 1, [r.leading_coefficient() for r in reward]), fmpz_mat(n, 1)
+    for c in progress(coefficients[:-1], "solving"):
+        vector = integers * vector + first * c.leading_coefficient()
+        yield vector.entries()
 
 
 def _homogeneous_powers(top: Poly, bottom: Poly, n: int) -> list[Poly]:
@@ -94,7 +127,7 @@ def _homogeneous_powers(top: Poly, bottom: Poly, n: int) -> list[Poly]:
     return list(map(times, tops, reversed(bottoms)))
 
 
-def _faddeev_leverrier(ring: Ring, matrix: list[list[tuple[int, Poly]]]) -> list[Poly]:
+def _faddeev_leverrier(ring: Ring, matrix: _Rows) -> list[Poly]:
     n = len(matrix)
     coefficients = [ring.one]
     columns = [[ring.one if i == j else ring.zero for i in range(n)] for j in range(n)]
@@ -112,9 +145,7 @@ def _faddeev_leverrier(ring: Ring, matrix: list[list[tuple[int, Poly]]]) -> list
     return coefficients
 
 
-def _check_step(
-    ring: Ring, matrix: list[list[tuple[int, Poly]]], columns: list[list[Poly]], steps_left: int
-) -> None:
+def _check_step(ring: Ring, matrix: _Rows, columns: list[list[Poly]], steps_left: int) -> None:
     """Refuse before multiplying the matrix into these columns, if that or what follows is huge."""
     terms = sum(sum(map(len, column)) for column in columns)
     if terms > 10_000:

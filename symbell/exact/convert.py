@@ -16,6 +16,7 @@ from symbell.exact.scalar import Ratio, Scalar, length
 Factors = list[tuple[Poly, int]]
 
 _SHORT_TERMS = 60
+_SHORT_DEGREE = 30
 _SHORT_BITS = 256
 
 
@@ -44,7 +45,7 @@ def _factors(ring: Ring, poly: Poly) -> tuple[fmpq, Factors]:
     if poly.is_constant():
         return fmpq(poly.leading_coefficient()), []
     number = content(poly) if poly.leading_coefficient() > 0 else -content(poly)
-    short = len(poly) <= _SHORT_TERMS and poly.total_degree() <= _SHORT_TERMS
+    short = len(poly) <= _SHORT_TERMS and poly.total_degree() <= _SHORT_DEGREE
     shared = poly.term_content()
     if len(poly) > 1 and poly.total_degree() - shared.total_degree() == 1:
         lone = [(ring.context.gen(i), int(shared.degrees()[i])) for i in ring.used(shared)]
