@@ -7,7 +7,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-from symbell.cli.models import heading, json_heading, problem_from, split
+from symbell.cli.models import entries, heading, json_heading, problem_from
 from symbell.errors import InvalidInput, InvalidModel, TooLarge, Undecided
 from symbell.exact.scalar import symbols_of
 from symbell.exact.text import Style
@@ -26,10 +26,10 @@ _SOLUTIONS = ["td_fixed_point", "msve_minimizer", "msbe_minimizer", "mstde_minim
 def derive(options: Namespace) -> int:
     asked = list(dict.fromkeys(map(look_up, options.quantities)))
     problem = problem_from(options)
-    given: dict[str, Any] = {
-        name: split(getattr(options, name)) for name in ("theta", "w", "values")
-    }
-    given |= {"lam": options.lam, "learner": options.learner}
+    given: dict[str, Any] = {name: entries(options, name) for name in ("theta", "w", "values")}
+    if len(lam := entries(options, "lam") or []) > 1:
+        raise InvalidInput("--lam is one number. Write a decimal point, as in 0.5.")
+    given |= {"lam": next(iter(lam), None), "learner": options.learner}
     chosen = asked or _summary(problem)
     wanted = {_OPTIONS.get(name, name) for each in chosen for name in each.parameters}
     if idle := [name for name, x in given.items() if x is not None and name not in wanted]:

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from symbell.cli.models import heading, problem_from, split
+from symbell.cli.models import entries, heading, problem_from
 from symbell.errors import InvalidInput
 from symbell.model.labels import shown
 from symbell.theory.guarantees import report
@@ -18,7 +18,7 @@ from symbell.theory.guarantees import report
 def guarantees(options: Namespace) -> int:
     problem = problem_from(options)
     sizes = {name: getattr(options, name) for name in ("alpha", "beta", "ratio")}
-    found = report.guarantees(problem, _learners(options), theta=split(options.theta), **sizes)
+    found = report.guarantees(problem, _learners(options), theta=entries(options, "theta"), **sizes)
     if options.json:
         used = {"policy": found.policy, "weighting": found.weighting}
         print(json.dumps({name: each.to_json() | used for name, each in found.items()}, indent=2))
@@ -31,7 +31,7 @@ def experiment(options: Namespace) -> int:
     tools, problem = _tools(options.plot, options.csv), problem_from(options)
     names = ("steps", "alpha", "beta", "runs", "seed", "expected", "trajectories", "every")
     settings = {name: getattr(options, name) for name in names}
-    found = tools.run(problem, _learners(options), theta=split(options.theta), **settings)
+    found = tools.run(problem, _learners(options), theta=entries(options, "theta"), **settings)
     if options.csv:
         found.write_csv(options.csv)
     if options.plot:
@@ -45,7 +45,7 @@ def plot(options: Namespace) -> int:
     if options.picture == "graph":
         axes = tools.transition_graph(problem)
     else:
-        axes = getattr(tools, options.picture)(problem, split(options.theta))
+        axes = getattr(tools, options.picture)(problem, entries(options, "theta"))
     tools.save(axes, options.file)
     return 0
 

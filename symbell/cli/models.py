@@ -5,19 +5,27 @@ from __future__ import annotations
 from argparse import Namespace
 from os.path import exists, isdir
 
+from sympy import Symbol
+
 from symbell import examples
 from symbell.errors import InvalidInput
+from symbell.exact.scalar import Scalar
+from symbell.exact.substitution import substitute
 from symbell.model.captions import policy_used, weighting_used
 from symbell.model.files import load
 from symbell.model.labels import quoted, shown, suggestion
 from symbell.model.problem import Problem
-from symbell.model.symbols import name_of
+from symbell.model.symbols import name_of, read_argument
 
 
 def problem_from(options: Namespace) -> Problem:
     problem = _named(options.model)
     if options.weighting is not None:
         problem = problem.replace(weighting=options.weighting)
+    return problem.subs(_settings(options)) if options.set else problem
+
+
+def _settings(options: Namespace) -> dict[str, str]:
     values = {}
     for setting in options.set:
         name, equals, value = setting.partition("=")
@@ -26,7 +34,7 @@ def problem_from(options: Namespace) -> Problem:
         if name_of(name) in values:
             raise InvalidInput(f"--set gives {quoted(name)} two values.")
         values[name_of(name)] = value
-    return problem.subs(values) if values else problem
+    return values
 
 
 def _named(model: str) -> Problem:
@@ -41,9 +49,17 @@ def _named(model: str) -> Problem:
     )
 
 
-def split(vector: str | None) -> list[str] | None:
-    """The entries of 1,2 or [1, 2]."""
-    return None if vector is None else vector.strip().removeprefix("[").removesuffix("]").split(",")
+def entries(options: Namespace, name: str) -> list[Scalar] | None:
+    """An option such as --theta 1,2 or [1, 2], with the values of --set put in."""
+    text = getattr(options, name)
+    if text is None:
+        return None
+    bindings = {Symbol(s): read_argument(x, s, ()) for s, x in _settings(options).items()}
+    words = text.strip().removeprefix("[").removesuffix("]").split(",")
+    try:
+        return [substitute(read_argument(word, f"--{name}", ()), bindings) for word in words]
+    except ZeroDivisionError:
+        raise InvalidInput(f"--{name} divides by zero at the values of --set.") from None
 
 
 def heading(options: Namespace, problem: Problem) -> list[str]:

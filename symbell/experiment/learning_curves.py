@@ -34,7 +34,9 @@ def plot(experiment: Experiment, axes: Any = None) -> Any:
             steps, low, middle, high = _thinned(
                 experiment.steps, record[column], column not in OBJECTIVES
             )
-            label = shown(name).replace("$", r"\$") + " (unstable)" * (record.stable is False)
+            label = shown(name).replace("$", r"\$") + " (diverges)" * (
+                False in (record.stable, record.converges)
+            )
             ax.plot(steps, middle, color=colour, linewidth=1.4, label=label)
             ax.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
             levels += [middle[middle > 0]]

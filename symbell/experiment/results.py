@@ -23,13 +23,15 @@ COLUMNS = (*OBJECTIVES, "sampled_loss")
 class Curves:
     """One learner's record. `curves[name]` and `theta` (the last weights) have a row a run.
 
-    `stable` is the exact verdict on its expected update, and `limits` holds the exact value at its
-    fixed points of each objective that has only one there. Overflow is recorded as infinity.
+    `stable` is the exact verdict on its expected update, and `converges` says whether that holds
+    at these constant step sizes. `limits` has each objective's exact value at the fixed points,
+    where it has only one there. Overflow is recorded as infinity.
     """
 
     curves: dict[str, Floats]
     theta: Floats
     stable: bool | None
+    converges: bool | None
     limits: dict[str, float]
 
     def __getitem__(self, name: str) -> Floats:
@@ -96,6 +98,8 @@ class Experiment:
         for name, record in self.learners.items():
             if record.stable is False:
                 lines.append(f"{shown(name)} is unstable: its expected update does not converge.")
+            elif record.converges is False:
+                lines.append(f"{shown(name)}'s expected update diverges at these step sizes.")
             if record.overflowed:
                 count = f"{record.overflowed} of {len(record.theta)} runs"
                 lines.append(f"{shown(name)} diverged past the range of floats in {count}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,10 @@ import numpy as np
 import sympy
 
 from symbell import limits
-from symbell.errors import InvalidInput, SymbellError, TooLarge
+from symbell.errors import InvalidInput, SymbellError, TooLarge, Undecided
 from symbell.exact.convert import to_sympy
 from symbell.exact.matrices import Vector
-from symbell.exact.scalar import ZERO, Scalar, dot, symbols_of
+from symbell.exact.scalar import ONE, ZERO, Scalar, dot, symbols_of
 from symbell.exact.signs import to_float
 from symbell.exact.substitution import substitute
 from symbell.experiment.forms import (
@@ -35,6 +36,7 @@ from symbell.model.reader import brief
 from symbell.progress import progress
 from symbell.theory import dynamics
 from symbell.theory.arguments import read_theta
+from symbell.theory.guarantees.rates import rates
 from symbell.theory.guarantees.schedules import T, read_schedule
 from symbell.theory.guarantees.stability import stability
 from symbell.theory.learners import Learner, learners_for
@@ -43,6 +45,8 @@ from symbell.theory.updates import td_error
 
 # Floats in one block of samples: few enough to stay in the processor's cache.
 _BLOCK = 60_000
+# With more weights, the eigenvalues would take longer than most runs.
+_RATED_WEIGHTS = 30
 
 
 def run(
@@ -82,6 +86,8 @@ def run(
             )
     if expected and trajectories:
         raise InvalidInput("Expected updates draw no samples, so they cannot follow trajectories.")
+    if trajectories and subject is not original:
+        raise InvalidInput("Trajectories are followed with features by state only.")
     runs = 1 if expected else runs
     if runs * (steps // every + 2 + subject.width) > limits.RECORDED_POINTS:
         raise TooLarge(
@@ -144,7 +150,7 @@ class _Plan:
     def _blocks(self, learner: Learner) -> Iterator[tuple[Any, list[Floats]]]:
         """Stretches of the steps 0..steps, with the step sizes that lead on from each."""
         length = max(1, _BLOCK // (self.runs * self.problem.width))
-        schedules = [sympy.lambdify(T, to_sympy(x), "numpy") for x in self.sizes]
+        schedules = [sympy.lambdify(T, to_sympy(x).evalf(20), "numpy") for x in self.sizes]
         for first in progress(range(0, self.steps + 1, length), learner.name):
             times = np.arange(first, min(first + length, self.steps + 1))
             sizes = [
@@ -193,21 +199,39 @@ class _Plan:
                 z = z + size * (c - M @ z)
             yield times, history, loss(history)
 
-    def _theory(self, learner: Learner) -> tuple[bool | None, dict[str, float]]:
+    def _theory(self, learner: Learner) -> tuple[bool | None, bool | None, dict[str, float]]:
         problem = self.problem
         on_weighting = problem.weights in ("stationary", "visitation") or not self.trajectories
         try:
             stable = stability(problem, learner).stable if on_weighting else None
+            converges = stable and self._converges(learner)
             limit: Vector | None = (
-                dynamics.fixed_point.exact(problem, learner).vector if stable else None
+                dynamics.fixed_point.exact(problem, learner).vector
+                if stable and converges is not False
+                else None
             )
         except (SymbellError, TypeError, AttributeError):  # a user's update may work on floats only
-            return None, {}
+            return None, None, {}
         at_limit = dict(zip(problem.theta, limit or (), strict=False))
         values = {
             name: substitute(x, at_limit) for name, x in closed_forms(problem).items() if limit
         }
-        return stable, {name: to_float(x) for name, x in values.items() if not symbols_of([x])}
+        return (
+            stable,
+            converges,
+            {name: to_float(x) for name, x in values.items() if not symbols_of([x])},
+        )
+
+    def _converges(self, learner: Learner) -> bool | None:
+        """Whether the expected update does at these step sizes, if they are constant."""
+        k, (alpha, *beta) = self.problem.width, self.sizes[: 1 + learner.auxiliary]
+        if symbols_of([alpha, *beta]) or k > _RATED_WEIGHTS:
+            return None
+        matrix, right = dynamics.linear_dynamics(self.problem, learner)
+        with suppress(Undecided):
+            found = rates(matrix, right, k, beta[0] / alpha if beta else ONE, alpha)
+            return found is not None and bool(found.step < found.largest_step)
+        return None
 
 
 def _mean_loss(problem: Problem) -> Scalar:

@@ -7,6 +7,7 @@ model stands in for a finite reward process on that lattice, and the finite form
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product as tuples
@@ -104,6 +105,10 @@ class LinearGaussian:
         if features is not None:
             listed = as_list(features) or [features]
             parts["features"] = [read_argument(x, "features", [*state, *own]) for x in listed]
+            stray = {str(x) for x in symbols_of(parts["features"]) - own} - set(map(str, state))
+            if wrong := [name for name in stray if re.fullmatch("x[0-9]*", name)]:
+                names = ", ".join(map(str, state))
+                raise InvalidModel(f"features: there is no {wrong[0]}. The state is {names}.")
         reader = Reader()
         symbols = checked_symbols(reader, symbols_of(_scalars(list(parts.values()))) - set(state))
         if sign(parts["discount"]) == -1 or sign(ONE - parts["discount"]) in (0, -1):
@@ -260,5 +265,8 @@ def _matrix(name: str, given: Any, rows: int, columns: int) -> list[Vector]:
 def _covariance(name: str, given: Any, n: int) -> list[Vector]:
     matrix = _matrix(name, given, n, n)
     if not is_covariance(matrix):
-        raise InvalidModel(f"{name} must be symmetric, with no negative eigenvalue.")
+        raise InvalidModel(
+            f"{name} must be symmetric, with no negative eigenvalue. "
+            "If it was computed in floats, rounding may have spoilt that: give it as fractions."
+        )
     return matrix

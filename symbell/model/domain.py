@@ -6,16 +6,17 @@ from collections.abc import Iterable
 
 import sympy
 
-from symbell.errors import InvalidInput
+from symbell.errors import InvalidInput, Undecided
 from symbell.exact.calculus import coefficients, denominator
 from symbell.exact.functions import symbol
 from symbell.exact.roots import Interval, real_roots
 from symbell.exact.scalar import ONE, Ratio, Rational, Scalar, all_rational, ratio, symbols_of
 from symbell.exact.signs import Range
 from symbell.exact.tracking import Divisor
-from symbell.model.problem import Problem
+from symbell.model.problem import Problem, derived
 
 
+@derived
 def constraints(problem: Problem) -> list[Scalar]:
     """The expressions in symbols that may not be negative."""
     mdp = problem.mdp
@@ -28,7 +29,8 @@ def constraints(problem: Problem) -> list[Scalar]:
         low, high = mdp.range_of(unknown)
         found += [] if low is None else [symbol(unknown) - low]
         found += [] if high is None else [high - symbol(unknown)]
-    return [x for x in dict.fromkeys(found) if symbols_of([x])]
+    distinct = dict.fromkeys({id(x): x for x in found if isinstance(x, Ratio)}.values())
+    return [x for x in distinct if symbols_of([x])]
 
 
 def implied_ranges(problem: Problem) -> dict[sympy.Expr, Range]:
@@ -62,6 +64,11 @@ def valid_cells(problem: Problem, unknown: sympy.Expr) -> list[Interval]:
 
     Within each, the same outcomes and actions are possible.
     """
+    inside = (g.expr for x in problem.varying for g in x.generators() if g.expr != unknown)
+    if (function := next((expr for expr in inside if expr.has(unknown)), None)) is not None:
+        raise Undecided(
+            f"Break points in {unknown} cannot be found inside {function}. Give it a number."
+        )
     edges = [*constraints(problem), *as_scalars(problem.divisors)]
     cells = Interval(unknown).split(real_roots([x for x in edges if isinstance(x, Ratio)], unknown))
     return [cell for cell in cells if at(problem, unknown, cell.sample())]

@@ -62,6 +62,7 @@ class Problem:
     weights: str | Vector | None
     symbols: tuple[sympy.Expr, ...] = field(compare=False)
     conversions: tuple[str, ...] = field(compare=False)
+    varying: list[Ratio] = field(compare=False)
     divisors: list[Divisor] = field(compare=False)
 
     def __init__(
@@ -132,7 +133,8 @@ class Problem:
             own = set(map(id, approximation.values))
             found -= set(approximation.theta) - symbols_of(x for x in varying if id(x) not in own)
         symbols = checked_symbols(reader, found)
-        vars(self).update(weights=weights, symbols=symbols, divisors=denominators(varying))
+        vars(self).update(weights=weights, symbols=symbols, varying=varying)
+        vars(self).update(divisors=denominators(varying))
         if sound and (target or behaving):
             self._check_chains(reader)
 

@@ -6,9 +6,9 @@ classes here. None is an entry that the model leaves undetermined.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from symbell.errors import InvalidInput
@@ -102,6 +102,10 @@ def scalars_in(data: Any) -> Iterator[Scalar]:
             yield data
 
 
+def _nothing() -> tuple[Iterable[Any], list[Scalar]]:
+    return (), []
+
+
 @dataclass(frozen=True)
 class Result:
     """Exact data, what it divided by on the way, and what a reader should be told."""
@@ -111,6 +115,10 @@ class Result:
     title: str = ""
     notes: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # of a vector's entries, if they are not theta1, theta2, ...
+    # Every symbol that went in, even if it cancelled, and what may not be negative among them.
+    inputs: Callable[[], tuple[Iterable[Any], list[Scalar]]] = field(
+        default=_nothing, compare=False
+    )
 
     @cached_property
     def conditions(self) -> list[Scalar]:
@@ -119,7 +127,14 @@ class Result:
 
     def __reduce__(self) -> tuple[Any, ...]:
         stored = [ratio(ring, poly, ring.one) for ring, poly in self.divisors]
-        return _restore, (self.data, stored, self.title, self.notes, self.names)
+        return _restore, (
+            self.data,
+            stored,
+            self.title,
+            self.notes,
+            self.names,
+            partial(tuple, self.inputs()),
+        )
 
 
 def _restore(data: Any, divisors: list[Any], *captions: Any) -> Result:

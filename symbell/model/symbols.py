@@ -11,7 +11,6 @@ import sympy
 
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
-from symbell.exact.convert import to_sympy
 from symbell.exact.functions import symbol
 from symbell.exact.parse import canonical_name
 from symbell.exact.reading import read
@@ -93,14 +92,11 @@ def assumed_range(unknown: sympy.Expr) -> Range:
 
 
 def check_allowed(unknown: sympy.Expr, x: Scalar, ends: Range) -> None:
-    """Refuse a value outside the symbol's range, or against its SymPy assumptions."""
+    """Refuse a value outside the symbol's range."""
     low, high = ends
     if (low is not None and sign(x - low) == -1) or (high is not None and sign(high - x) == -1):
         left, right = "-inf" if low is None else brief(low), "inf" if high is None else brief(high)
         raise InvalidInput(f"{unknown} = {brief(x)} is outside its range [{left}, {right}].")
-    for fact in ("integer", "nonzero", "even", "odd"):
-        if getattr(unknown, f"is_{fact}") and getattr(to_sympy(x), f"is_{fact}") is False:
-            raise InvalidInput(f"{unknown} was declared {fact}, and {brief(x)} is not.")
 
 
 def read_argument(value: Any, place: str, known: Iterable[sympy.Expr]) -> Scalar:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from symbell.errors import InvalidInput
 from symbell.exact.conditions import denominators
 from symbell.exact.convert import to_sympy
 from symbell.exact.scalar import Ratio, Scalar, is_zero, symbols_of
+from symbell.exact.signs import sign
 from symbell.exact.substitution import substitute
 from symbell.exact.text import Style
 from symbell.model.display import render
@@ -27,7 +28,7 @@ from symbell.model.shapes import (
     mapped,
     scalars_in,
 )
-from symbell.model.symbols import bind, name_of, named_values
+from symbell.model.symbols import bind, name_of, named_values, read_argument
 
 
 def public(result: Result) -> Any:
@@ -50,6 +51,10 @@ def public(result: Result) -> Any:
     return None if data is None else to_sympy(data)
 
 
+def _to_entries(function: Callable[[Any], Any], x: sympy.Basic) -> Any:
+    return x.applyfunc(function) if x.is_Matrix else function(x)
+
+
 class _Conditional:
     """What tables and solutions share."""
 
@@ -62,10 +67,11 @@ class _Conditional:
 
     def subs(self, *pairs: Any, **values: Any) -> Self:
         """Put values for symbols, matched by name. Refused where a condition fails."""
-        result = self.result
-        known = symbols_of([*scalars_in(result.data), *result.conditions])
-        names = set(map(name_of, known))
-        bindings = bind({n: x for n, x in named_values(pairs, values).items() if n in names}, known)
+        result, given = self.result, named_values(pairs, values)
+        known, constraints = self._symbols(), result.inputs()[1]
+        if "lam" in given and "lam" not in map(name_of, known):
+            given["lambda"] = given.pop("lam")
+        bindings = bind(given, known)
         divisors = denominators(bindings.values())
         try:
             for condition in result.conditions:
@@ -75,11 +81,41 @@ class _Conditional:
                         "Put the values into the model with problem.subs, and solve again."
                     )
                 divisors += [(x.ring, x.num)] if isinstance(x, Ratio) else []
+            limits = [substitute(x, bindings) for x in constraints]
+            for x, value in zip(constraints, limits, strict=True):
+                if sign(value) == -1:
+                    raise InvalidInput(f"The model is valid only where {brief(x)} is at least 0.")
             data = mapped(result.data, lambda x: substitute(x, bindings))
         except ZeroDivisionError:
             raise InvalidInput("This result is undefined at these values.") from None
-        changed: Self = public(replace(result, data=data, divisors=divisors))
+        inputs = known.union(symbols_of(bindings.values())), limits
+        changed: Self = public(replace(result, data=data, divisors=divisors, inputs=lambda: inputs))
         return changed
+
+    def _symbols(self) -> set[sympy.Expr]:
+        result = self.result
+        return symbols_of([*scalars_in(result.data), *result.conditions]).union(result.inputs()[0])
+
+    def _own(self, name: Any) -> sympy.Expr:
+        return next(iter(bind({name_of(name): 0}, self._symbols())))
+
+    def _each(self, function: Callable[[Any], Any]) -> Any:
+        raise NotImplementedError
+
+    def diff(self, unknown: Any, order: int = 1) -> Any:
+        """The derivative of each entry in a symbol, matched by name."""
+        own = self._own(unknown)
+        return self._each(lambda x: x.diff(own, int(order)))
+
+    def limit(self, unknown: Any, point: Any, direction: str = "+") -> Any:
+        """The limit of each entry, from above ("+") or below ("-")."""
+        own = self._own(unknown)
+        if point not in (sympy.oo, -sympy.oo):
+            point = to_sympy(read_argument(point, "the limit's point", self._symbols()))
+        return self._each(lambda x: x.limit(own, point, dir=direction))
+
+    def factor(self) -> Any:
+        return self._each(sympy.factor)
 
     def __repr__(self) -> str:
         return render(self.result, Style(shorten=True))
@@ -136,6 +172,16 @@ class Table(_Conditional, Mapping[Label, Any]):
             raise InvalidInput("Only a full table of determined expressions makes a matrix.")
         return public(Result(rows))
 
+    _sympy_ = matrix
+
+    def _each(self, function: Callable[[Any], Any]) -> dict[Label, Any]:
+        if not all(isinstance(x, Table | sympy.Basic) for x in self.values()):
+            raise InvalidInput("This table does not hold an expression for each label.")
+        return {
+            k: x._each(function) if isinstance(x, Table) else _to_entries(function, x)
+            for k, x in self.items()
+        }
+
 
 class Solution(_Conditional, tuple[sympy.Expr, ...]):
     """Every θ that solves a system: a tuple of SymPy expressions, empty if there is none.
@@ -171,11 +217,5 @@ class Solution(_Conditional, tuple[sympy.Expr, ...]):
             raise InvalidInput("There is no solution.")
         return sympy.ImmutableMatrix(list(self))
 
-    def diff(self, *symbols: Any) -> sympy.ImmutableMatrix:
-        return self.matrix().diff(*symbols)
-
-    def limit(self, *arguments: Any) -> sympy.ImmutableMatrix:
-        return self.matrix().limit(*arguments)
-
-    def factor(self) -> sympy.ImmutableMatrix:
-        return self.matrix().applyfunc(sympy.factor)
+    def _each(self, function: Callable[[Any], Any]) -> sympy.ImmutableMatrix:
+        return self.matrix().applyfunc(function)

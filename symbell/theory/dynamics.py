@@ -11,11 +11,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from symbell.errors import InvalidInput
-from symbell.exact.convert import to_sympy
 from symbell.exact.matrices import Matrix, Row, Vector, combine, dense, entries, sparse
+from symbell.exact.number import Exact, exact_value
 from symbell.exact.scalar import ONE, ZERO, Scalar, dot, is_zero, symbols_of, total
 from symbell.exact.substitution import linear_system
 from symbell.model.problem import Problem, derived, feature_rows, state_weights, target_policy
+from symbell.model.reader import as_list
 from symbell.model.shapes import SolutionSet
 from symbell.model.symbols import read_vector
 from symbell.progress import progress
@@ -75,14 +76,13 @@ def _sampled(
     import numpy as np
 
     def shown(x: Scalar) -> Any:
-        return x if learner.built_in else to_sympy(x)
+        return x if learner.built_in else Exact(x)
 
     def array(vector: Vector) -> Any:
         return np.array(list(map(shown, vector)), dtype=object)
 
     k, weights = problem.width, state_weights(problem)
     fixed = {"gamma": shown(problem.mdp.gamma), "theta": array(z[:k]), "w": array(z[k:])}
-    known = [*problem.symbols, *symbols_of(z)]
     for s in progress([s for s, d in enumerate(weights) if d], "averaging over samples"):
         fixed["phi"] = array(dense(feature_rows(problem)[s], k))
         draws = [
@@ -98,20 +98,21 @@ def _sampled(
                 if learner.built_in:
                     yield probability, [x for part in learner.directions(inputs) for x in part]
                 else:
-                    parts = _users_directions(learner, inputs)
-                    place = f"{learner.name}'s result"
-                    yield probability, [x for v in parts for x in read_vector(v, k, place, known)]
+                    yield probability, _users_update(problem, learner, inputs)
 
 
-def _users_directions(learner: Learner, inputs: dict[str, Any]) -> tuple[Any, ...]:
+def _users_update(problem: Problem, learner: Learner, inputs: dict[str, Any]) -> Vector:
     own = {name: x.copy() if hasattr(x, "dtype") else x for name, x in inputs.items()}
     try:
-        return learner.directions(own)
+        parts = [as_list(part) or [part] for part in learner.directions(own)]
     except TypeError as error:
         raise InvalidInput(
-            f"{learner.name} failed on exact inputs, which are NumPy arrays of SymPy objects: "
-            f"{error}. Use arithmetic and SymPy's functions, or give numbers for the weights."
+            f"{learner.name} failed on exact numbers: {error}. Use arithmetic and NumPy's "
+            "functions, and do not write into an array of floats."
         ) from error
+    place, known = f"{learner.name}'s result", [*problem.symbols, *learner.unknowns(problem)]
+    vectors = (read_vector(list(map(exact_value, x)), problem.width, place, known) for x in parts)
+    return [x for vector in vectors for x in vector]
 
 
 def _point(problem: Problem, learner: Learner, theta: Vector, w: Vector | None) -> Vector:

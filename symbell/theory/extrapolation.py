@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import sympy
@@ -13,10 +14,11 @@ from symbell.errors import InvalidInput
 from symbell.exact.convert import to_sympy
 from symbell.exact.matrices import Vector
 from symbell.exact.resolvent import resolve
-from symbell.exact.scalar import ONE, ZERO, Scalar
+from symbell.exact.scalar import ONE, ZERO, Scalar, symbols_of
 from symbell.exact.tracking import record, tracking
 from symbell.model.captions import policy_used
 from symbell.model.chains import never_ending, stopped
+from symbell.model.domain import constraints
 from symbell.model.labels import key, listed, plain_label, quoted
 from symbell.model.mdp import MDP
 from symbell.model.pairs import Pair, pair_chain, pairs_of
@@ -79,7 +81,9 @@ def extrapolation(
 
     def table(title: str, column: Vector) -> Table:
         notes = (f"policy: {policy_used(problem)}",) * mdp.has_choice
-        return Table(Result(per_state(problem, per_action(mdp, column)), divisors, title, notes))
+        data = per_state(problem, per_action(mdp, column))
+        known = symbols_of(assumed.values()).union(problem.symbols), constraints(problem)
+        return Table(Result(data, divisors, title, notes, inputs=lambda: known))
 
     return Extrapolation(
         table("implied: Q^π according to the batch", implied),
@@ -98,6 +102,10 @@ def _assumed(problem: Problem, missing: list[int], unseen: Any) -> Vector:
     return [values[i] for i in missing]
 
 
+def _is_whole(x: object) -> bool:
+    return isinstance(x, Real) and not isinstance(x, Integral) and float(x).is_integer()
+
+
 def _counted(mdp: MDP, batch: Iterable[Any]) -> list[Counter[tuple[int, Scalar]]]:
     """For each pair, how often each successor and reward was seen."""
     reader = Reader()
@@ -108,7 +116,8 @@ def _counted(mdp: MDP, batch: Iterable[Any]) -> list[Counter[tuple[int, Scalar]]
         if isinstance(row, Mapping) and row.keys() <= {"from", "action", "to", "reward"}:
             row = [row.get("from"), row.get("action"), row.get("to"), row.get("reward", 0)]
         fields = as_list(row) or []
-        names = [key(plain_label(x)) for x in fields[:3]]
+        # An array that holds rewards has turned the states' integers into floats.
+        names = [key(plain_label(int(x) if _is_whole(x) else x)) for x in fields[:3]]
         i = place.get((names[0], names[1])) if len(fields) == 4 else None
         t = None if i is None else mdp.table.index.get(names[2])
         if i is None or t is None or all(o.successor != t for o in mdp.pairs.outcomes[i]):

@@ -66,8 +66,14 @@ def _cover(task: Problem, cell: Interval) -> list[_Piece]:
         numeric = at(task, unknown, sample)
         assert numeric is not None
         assert isinstance(sample, Rational)
+        try:
+            policy = optimum(numeric).policy
+        except InvalidModel as error:
+            raise InvalidModel(
+                f"At {unknown} = {sample}: {error} Or narrow its `ranges`."
+            ) from None
         with tracking() as divisors:
-            best = evaluated(task.mdp, optimum(numeric).policy)
+            best = evaluated(task.mdp, policy)
         gaps = [
             best.returns[i] - v
             for v, own in zip(best.values, rows_of(task.mdp), strict=True)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from symbell.errors import InvalidInput, InvalidModel
 from symbell.exact.conditions import denominators
+from symbell.exact.scalar import Scalar, symbols_of
 from symbell.exact.tracking import record, tracking
 from symbell.model.captions import policy_used, weighting_used
 from symbell.model.continuous import LinearGaussian
+from symbell.model.domain import constraints
 from symbell.model.mdp import MDP
 from symbell.model.pairs import approximated
 from symbell.model.problem import Problem, as_problem
@@ -53,7 +55,7 @@ class Quantity(Generic[Formula]):
         stand_in = problem.quadrature(values_only="features" not in self.uses)
         result = self._result(stand_in, given)
         if not isinstance(result.data, dict):
-            return Result(result.data, result.divisors, result.title, names=result.names)
+            return Result(result.data, result.divisors, result.title)
         return Result(problem.polynomial(stand_in, list(result.data.values())), result.divisors)
 
     def _result(self, problem: Problem, given: dict[str, Any]) -> Result:
@@ -72,7 +74,13 @@ class Quantity(Generic[Formula]):
                 ) from None
         title = f"{self.name.replace('_', '-')}: {self.title}"
         names = inputs["learner"].unknowns(problem) if "learner" in inputs else ()
-        return Result(data, divisors, title, self._notes(problem), tuple(map(str, names)))
+
+        def given_symbols() -> tuple[Iterable[Any], list[Scalar]]:
+            found = symbols_of(scalars_in(inputs))
+            return found.union(problem.symbols, problem.theta, names), constraints(problem)
+
+        notes = self._notes(problem)
+        return Result(data, divisors, title, notes, tuple(map(str, names)), given_symbols)
 
     def _notes(self, problem: Problem) -> tuple[str, ...]:
         notes = []

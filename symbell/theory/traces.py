@@ -42,7 +42,7 @@ def td_lambda_fixed_point(problem: Problem, lam: Scalar) -> SolutionSet:
     return solution_set(problem, transpose(columns, k), traced(chain.reward), problem.theta)
 
 
-@quantity("f = (I − γPᵀ)⁻¹d, not scaled", uses="policy weighting", finite=True)
+@quantity("f = (I − γPᵀ)⁻¹d, not scaled", finite=True)
 def follow_on(problem: Problem) -> dict[Label, Scalar]:
     """The follow-on weights: discounted visits under the target policy, starting from d.
 
@@ -54,7 +54,7 @@ def follow_on(problem: Problem) -> dict[Label, Scalar]:
     return per_state(problem, resolve(inflow, problem.mdp.gamma, weights))
 
 
-@quantity("λd + (1 − λ)f, scaled to sum to 1", uses="policy weighting", finite=True)
+@quantity("λd + (1 − λ)f, scaled to sum to 1", finite=True)
 def emphatic_weighting(problem: Problem, lam: Scalar) -> dict[Label, Scalar]:
     """The weighting of emphatic TD(λ) with equal interest in all states.
 

@@ -154,3 +154,10 @@ def test_ctrl_c_kills_the_process_inside_flint():
             assert process.wait(60) == -signal.SIGINT
         finally:
             process.kill()
+
+
+def test_set_applies_to_theta_too():
+    results = cli_json("derive", "w_to_2w", "msbe", "--theta", "gamma", "--set", "gamma=1/3")[
+        "results"
+    ]
+    assert results == {"msbe": "1/81"}

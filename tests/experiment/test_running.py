@@ -47,6 +47,7 @@ def test_tdc_diverges_on_baird_when_w_is_slow():
         BAIRD, "tdc", steps=3000, alpha=0.05, beta=0.005, theta=START, expected=True
     )
     assert found["tdc"]["msve"][0, -1] > 1e3
+    assert (found["tdc"].stable, found["tdc"].converges, found["tdc"].limits) == (True, False, {})
 
 
 def test_where_the_residual_gradients_settle_on_a_split():
@@ -140,6 +141,7 @@ def test_divergence_is_a_result(tmp_path):
         ("w_to_2w --learner td", "numbers for 'gamma'"),
         ("baird --learner td --alpha 0", "positive"),
         ("baird --learner td --alpha 1/(t-3)", "at t = 1"),
+        ("baird --learner td --alpha 1e400", "is inf"),
         ("baird --learner td --alpha 1/n", "in t alone"),
         ("baird --learner td --runs 0", "whole number"),
         ("baird --learner td --runs 100000000", "Keep fewer"),

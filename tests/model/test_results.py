@@ -87,3 +87,25 @@ def test_digits_survive_cancellation():
     expected = sympy.N((sympy.sqrt(2) - 1) ** 300, 60)
     found = sympy.Float(Style(digits=50).write(read("(sqrt(2) - 1)^300").value), 60)
     assert abs(found / expected - 1) < 1e-49
+
+
+def test_symbols_are_matched_by_name_and_text_is_never_run(capsys):
+    table = sb.value(sb.examples.load("short_corridor"))
+    solution = sb.msbe_minimizer(sb.examples.load("be_three_states"))
+    assert table.diff("p")["s3"] == table.diff(sympy.Symbol("p", positive=True))["s3"] == 3 / p**2
+    assert table.limit("p", 0)["s3"] == -sympy.oo
+    assert list(solution.limit("γ", "1")) == [Rational(-1, 3), Rational(1, 6)]
+    assert solution.diff("gamma").subs(gamma, 0)[0] == -1
+    assert sympy.factor(table)[2] == -3 / p
+    for call in (solution.diff, lambda text: solution.limit("gamma", text)):
+        with pytest.raises(sb.InvalidInput):
+            call("print('run')")
+    assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("values", "message"), [({"p": 2}, "valid only where"), ({"q": 1}, "no symbol 'q'")]
+)
+def test_a_table_refuses_values_that_the_model_would(values, message):
+    with pytest.raises(sb.InvalidInput, match=message):
+        sb.value(sb.examples.load("short_corridor")).subs(values)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import sympy
@@ -233,3 +235,16 @@ def test_no_bound_in_the_weighted_norm_is_shown_off_policy():
 def test_an_assumption_that_holds_for_most_values_says_where_it_may_not():
     assumptions = sb.guarantees(sb.examples.load("w_to_2w"))["tdc"].assumptions
     assert assumptions["A is invertible"].detail == "where 2*gamma - 1 ≠ 0"
+
+
+def test_reports_can_be_pickled():
+    found = sb.guarantees(sb.examples.load("baird"))
+    assert repr(pickle.loads(pickle.dumps(found))) == repr(found)
+
+
+def test_a_fixed_point_is_given_where_rates_are_not():
+    mdp = sb.MDP([(0, "l", 0, 1, 1), (0, "r", 1, 1, 0)], discount=0.5, terminal=[1])
+    problem = sb.Problem(
+        mdp, policy=[sb.softmax({"l": 1, "r": 0})], features=[1], weighting="uniform"
+    )
+    assert sb.guarantees(problem, "td")["td"].fixed_point == (2 * sympy.E / (2 + sympy.E),)

@@ -1,6 +1,7 @@
 """Learners' exact moments, traces, action values and nonlinear approximators."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -115,7 +116,9 @@ def test_a_users_own_update():
         (lambda phi, w: phi, "must return a pair"),
         (lambda phi: [1, 2], "needs 1 entries"),
         (lambda theta: theta**2, "not linear"),
-        (lambda theta: np.tanh(theta), "SymPy's functions"),
+        (lambda theta: np.tanh(theta), "not linear"),
+        (lambda theta: np.arctan(theta), "NumPy's"),
+        (lambda theta: [0.1 * sympy.tanh(theta[0])], "Use fractions"),
     ],
 )
 def test_a_bad_update_is_explained(update, message):
@@ -239,3 +242,47 @@ def test_a_tanh_network_against_sympys_derivatives():
 def test_what_needs_linear_features_says_so(quantity):
     with pytest.raises(sb.InvalidModel, match="linear `features` only"):
         quantity(sb.examples.load("spiral"))
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [lambda _: 0.05, lambda phi: 1 / np.sqrt(phi @ phi), lambda phi: 1 / math.sqrt(phi @ phi)],
+)
+def test_floats_in_a_users_update_do_not_round_its_result(scale):
+    def scaled(phi, next_phi, reward, gamma, rho, theta):
+        delta = reward + gamma * next_phi @ theta - phi @ theta
+        return scale(phi) * rho * delta * (phi - gamma * next_phi)
+
+    report = sb.guarantees(sb.examples.load("baird"), scaled)["scaled"]
+    assert report.stable is True
+    assert report.fixed_point == sb.msbe_minimizer(sb.examples.load("baird"))
+
+
+def test_a_users_update_compares_by_value():
+    def cut(phi, next_phi, reward, gamma, rho, theta):
+        return (
+            (rho != 0.0) * np.clip(rho, 0, 1.0) * (reward + (gamma * next_phi - phi) @ theta) * phi
+        )
+
+    assert sb.dynamics_matrix(sb.examples.load("emphatic_two_state"), cut)[0] == Rational(-1, 10)
+
+
+def test_a_users_update_may_bring_its_own_symbol():
+    def td(phi, next_phi, reward, theta):
+        return (reward + gamma * next_phi @ theta - phi @ theta) * phi
+
+    (report,) = sb.guarantees(sb.examples.load("w_to_2w"), td).values()
+    assert report.stable == (gamma < Rational(1, 2))
+
+
+def test_emphasis_and_coverage_with_action_features():
+    mdp = sb.MDP([("s", "l", "s", 1, 0), ("s", "r", "s", 1, 0)], discount=0.9)
+    features = {"s": {"l": [1], "r": [2]}}
+    problem = sb.Problem(
+        mdp, policy=["r"], behavior="uniform", features=features, weighting="uniform"
+    )
+    assert list(sb.emphatic_weighting(problem, 0).values()) == [Rational(1, 20), Rational(19, 20)]
+    report = sb.guarantees(problem.replace(behavior=["l"]), "td")["td"]
+    assert report.assumptions["coverage of actions"].holds is False
+    with pytest.raises(sb.InvalidInput, match="by state only"):
+        sb.experiment.run(problem, "td", steps=1, alpha=1, trajectories=True)

@@ -184,6 +184,7 @@ def test_a_value_that_is_infinite_has_no_closed_form():
     [
         ({"noise": -1}, "negative eigenvalue"),
         ({"features": ["1/x"]}, "polynomial"),
+        ({"features": ["x1^2"]}, "The state is x"),
         ({"Q": [1, 2]}, "1 by 1"),
         ({"A": "x"}, "name the state"),
         ({"A": 1, "weighting": "stationary"}, "not stable"),
@@ -212,3 +213,8 @@ def test_find_does_not_claim_that_there_is_none():
         sb.find(lambda problem: False, max_states=1, tries=20)
     with pytest.raises(sb.InvalidModel, match="from 0 to 1"):
         sb.find(lambda problem: True, discount=2, max_states=1, tries=20)
+
+
+def test_a_batch_may_be_an_array_of_floats():
+    mdp = sb.MDP([(0, 0, 1, 1, 1)], discount=1, terminal=[1])
+    assert sb.extrapolation(mdp, np.array([[0, 0, 1, 0.5]])).implied == {0: {0: Rational(1, 2)}}

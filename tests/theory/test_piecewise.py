@@ -57,3 +57,13 @@ def test_a_break_point_that_is_a_square_root():
     rows = [(0, "now", 3, 1, 1), (0, "later", 1, 1, 0), (1, "on", 2, 1, 0), (2, "on", 3, 1, 2)]
     regions = sb.optimal_policy(sb.MDP(rows, discount=gamma, terminal=[3]))[0]
     assert number(next(iter(regions)).as_set().sup) == pytest.approx(0.5**0.5, abs=1e-15)
+
+
+def test_symbols_with_assumptions_and_inside_functions():
+    def choice(reward):
+        return sb.MDP([(0, "a", 1, 1, reward), (0, "b", 1, 1, 1)], discount=1, terminal=[1])
+
+    n = sympy.Symbol("n", integer=True, nonzero=True)
+    assert [sb.optimal_value(choice(n))[0].subs(n, x) for x in (-1, 3)] == [1, 3]
+    with pytest.raises(sb.Undecided, match="inside log"):
+        sb.optimal_value(choice("log(p)"))

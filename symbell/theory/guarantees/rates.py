@@ -15,6 +15,9 @@ from symbell.exact.matrices import Matrix, Vector
 from symbell.exact.scalar import Scalar
 from symbell.exact.signs import approximate, sign
 from symbell.exact.stability import Spectrum
+from symbell.theory.guarantees.stability import with_ratio
+
+DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -26,18 +29,21 @@ class Rates:
     rate: mpmath.mpf
 
 
-def rates(matrix: Matrix, right: Vector, step: Scalar | None, digits: int) -> Rates | None:
-    """At the given step size, or else at the best one. None if no step size converges."""
-    solutions, spectrum = solve_vector(matrix, right), Spectrum.of(matrix)
+def rates(
+    matrix: Matrix, right: Vector, width: int, ratio: Scalar, step: Scalar | None
+) -> Rates | None:
+    """At this β/α, and at the given step size or else the best. None if no step size converges."""
+    solutions = solve_vector(matrix, right)
+    spectrum = Spectrum.of(with_ratio(matrix, width, ratio))
     if solutions is None or spectrum.zeros > len(solutions.kernel):
         return None
     if any(sign(x) != 1 for x in spectrum.right_half_plane()):
         return None
     context = mpmath.mp.clone()
-    context.dps = 2 * digits + 20
-    eigenvalues = [context.mpc(x) for x in spectrum.eigenvalues(digits)]
+    context.dps = 2 * DIGITS + 20
+    eigenvalues = [context.mpc(x) for x in spectrum.eigenvalues(DIGITS)]
     if not eigenvalues:  # the update is always zero
-        return Rates(context.inf, context.one, context.zero)
+        return Rates(mpmath.inf, mpmath.mpf(1), mpmath.mpf(0))
     # |1 − αλ|² = 1 − α(2·Re λ − α|λ|²)
     lines = [(2 * x.real, abs(x) ** 2) for x in eigenvalues if x.imag >= 0]
     largest = min(a / b for a, b in lines)
@@ -53,4 +59,6 @@ def rates(matrix: Matrix, right: Vector, step: Scalar | None, digits: int) -> Ra
             low, high = (middle, high) if gain(middle)[1] > 0 else (low, middle)
     alpha = high if step is None else context.mpf(approximate(step, context.dps))
     rate = max(abs(1 - alpha * x) for x in eigenvalues)
-    return Rates(largest, alpha, context.chop(rate, context.mpf(10) ** (-digits - 10)))
+    rate = context.chop(rate, context.mpf(10) ** (-DIGITS - 10))
+    # As mpmath's ordinary numbers, which can be pickled, with all their digits.
+    return Rates(*(mpmath.mp.make_mpf(x._mpf_) for x in (largest, alpha, rate)))

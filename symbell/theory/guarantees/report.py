@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,13 +31,12 @@ from symbell.theory.dynamics import fixed_point, linear_dynamics
 from symbell.theory.guarantees import assumptions
 from symbell.theory.guarantees.assumptions import Assumption
 from symbell.theory.guarantees.bounds import Bound, bounds_at
-from symbell.theory.guarantees.rates import Rates, rates
+from symbell.theory.guarantees.rates import DIGITS, Rates, rates
 from symbell.theory.guarantees.schedules import read_schedule, robbins_monro, two_time_scales
-from symbell.theory.guarantees.stability import Stability, stability, with_ratio
+from symbell.theory.guarantees.stability import Stability, stability
 from symbell.theory.learners import LEARNERS, Learner, learner_for, learners_for
 from symbell.theory.solutions import representative
 
-_DIGITS = 15
 _RATIOS = [ONE * 10**power for power in range(1, 10)]
 
 
@@ -101,7 +101,7 @@ class Guarantee:
             },
             "fixed_point": to_json(self.limit and self.limit.data, exact),
             "ratio": to_json(self.ratio, exact),
-            **{name: x if x is None else mpmath.nstr(x, _DIGITS) for name, x in numbers.items()},
+            **{name: x if x is None else mpmath.nstr(x, DIGITS) for name, x in numbers.items()},
             "bounds": [
                 vars(x) | to_json({"error": x.error, "bound": x.bound}, exact)
                 for x in self.exact_bounds
@@ -238,13 +238,12 @@ class _Study:
         self.declined = next((x for x in self.shared if not x.holds), None)
         if not self.declined:
             self.subject = approximated(problem)
-            checks = (
-                assumptions.independent_features,
-                assumptions.actions_covered,
-                assumptions.states_covered,
-                assumptions.bounded_moments,
-            )
-            self.shared += [assumptions.checked(check, self.subject) for check in checks]
+            self.shared += [
+                assumptions.checked(assumptions.independent_features, self.subject),
+                assumptions.checked(assumptions.actions_covered, problem),
+                assumptions.checked(assumptions.states_covered, self.subject),
+                assumptions.checked(assumptions.bounded_moments, self.subject),
+            ]
         self.shared.append(robbins_monro(alpha, "α"))
 
     def of(self, learner: Learner) -> Guarantee:
@@ -254,12 +253,13 @@ class _Study:
             reason = f"the theory assumes: {self.declined.name}"
             return Guarantee(learner.name, by_name, Stability(None, reason))
         report = Guarantee(learner.name, by_name, stability(self.problem, learner))
-        try:
+        # The verdict stands without the rest, and each of the rest without the others.
+        with suppress(TooLarge, Undecided):
             report = self._with_rates(report, learner)
+        with suppress(TooLarge, Undecided):
             report = replace(report, limit=self._limit(learner))
-            return replace(report, exact_bounds=self._bounds(report))
-        except (TooLarge, Undecided):  # the verdict stands without the rest
-            return report
+            report = replace(report, exact_bounds=self._bounds(report))
+        return report
 
     def _own_assumptions(self, learner: Learner) -> list[Assumption]:
         found = []
@@ -280,7 +280,7 @@ class _Study:
         others = set(learner.unknowns(self.problem)[k:])
         if solutions.vector and others.isdisjoint(symbols_of(solutions.vector[:k])):
             solutions = SolutionSet(solutions.vector[:k], tuple(j for j in solutions.free if j < k))
-        return Result(solutions, result.divisors, names=result.names)
+        return replace(result, data=solutions, title="", notes=())
 
     def _with_rates(self, report: Guarantee, learner: Learner) -> Guarantee:
         if report.stable is not True or self.problem.width > limits.STABILITY_WEIGHTS:
@@ -289,12 +289,11 @@ class _Study:
         if symbols_of(entries(matrix)):
             return report
         step = self.alpha if self.alpha is not None and sign(self.alpha) else None
+        k = self.problem.width
         if not learner.auxiliary:
-            return replace(report, rates=rates(matrix, right, step, _DIGITS))
+            return replace(report, rates=rates(matrix, right, k, ONE, step))
         for ratio in _RATIOS if self.ratio is None else [self.ratio]:
-            k = self.problem.width
-            scaled = with_ratio(matrix, k, ratio), right[:k] + [ratio * x for x in right[k:]]
-            if found := rates(*scaled, step, _DIGITS):
+            if found := rates(matrix, right, k, ratio, step):
                 break
         return replace(report, ratio=ratio, rates=found)
 

@@ -120,7 +120,8 @@ def stability(problem: Problem, learner: Learner) -> Stability:
         unknowns = symbols_of(tests.nonzero + tests.positive)
         if not unknowns or (learner.built_in and learner.name in _ALWAYS):
             return Stability(all(sign(x) == 1 for x in tests.positive), tests.reason)
-        region = _region(problem, learner, tests) if len(problem.symbols) == 1 else None
+        sole = len(unknowns) == 1 and unknowns == set(problem.symbols)
+        region = _region(problem, learner, tests) if sole else None
         return region or _inequalities(problem, tests)
     except (TooLarge, Undecided) as error:
         return Stability(None, str(error))
@@ -143,6 +144,8 @@ def _region(problem: Problem, learner: Learner, tests: _Tests) -> Stability | No
             found = _tests(numeric, learner).positive if numeric else None
         except InvalidModel:  # the weighting does not exist here
             continue
+        if symbols_of(found or ()):  # a user's update brings symbols of its own
+            return None
         if found is not None:
             verdicts.append((cell, all(sign(x) == 1 for x in found)))
     if not verdicts:
