@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import cast
 
 import sympy
 from flint import fmpq, fmpz
@@ -19,6 +20,7 @@ from symbell.exact.scalar import (
     Multiply,
     Ratio,
     Scalar,
+    all_rational,
     atom,
     integer_power,
     parts,
@@ -141,6 +143,8 @@ def _integer_root(n: fmpz, degree: int) -> Scalar:
 
 def maximum(xs: Sequence[Scalar]) -> Scalar:
     """The largest, or SymPy's `Max` of those that the symbols leave in the running."""
+    if all_rational(xs):
+        return max(cast(Sequence[fmpq], xs))
     rivals: list[Scalar] = []
     for x in xs:
         signs = [sign(x - rival) for rival in rivals]

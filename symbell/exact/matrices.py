@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 from flint import fmpq_mat
@@ -38,7 +39,7 @@ def dense(row: Row, width: int) -> Vector:
 
 
 def entries(matrix: Matrix) -> Iterator[Scalar]:
-    return (x for row in matrix for x in row.values())
+    return chain.from_iterable(map(dict.values, matrix))
 
 
 def width_of(matrix: Matrix) -> int:
@@ -70,10 +71,10 @@ def transpose(matrix: Matrix, width: int) -> Matrix:
 
 
 def apply(matrix: Matrix, vector: Sequence[Scalar]) -> Vector:
-    long = sum(map(len, matrix)) >= len(vector)
-    if not (long and all_rational(entries(matrix)) and _polynomials(vector)) or all_rational(
-        vector
-    ):
+    numeric = all_rational(entries(matrix))
+    if numeric and all_rational(vector):
+        return [sum([x * vector[j] for j, x in row.items()], ZERO) for row in matrix]
+    if not (numeric and _polynomials(vector) and sum(map(len, matrix)) >= len(vector)):
         return [dot(row.values(), [vector[j] for j in row]) for row in matrix]
     ring = ring_for(vector)
     polys, den = over_one_denominator(vector, ring)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 import mpmath
@@ -53,6 +53,13 @@ def to_float(x: Scalar) -> float:
     if not isinstance(x, Ratio) and x.height_bits() < 1000:
         return int(x.p) / int(x.q)
     return float(approximate(x))
+
+
+def to_floats(xs: Iterable[Scalar]) -> list[float]:
+    """Each distinct object is converted once: a large model repeats a few entries."""
+    xs = list(xs)
+    floats = {key: to_float(x) for key, x in dict(zip(map(id, xs), xs, strict=True)).items()}
+    return list(map(floats.__getitem__, map(id, xs)))
 
 
 def sign_within(x: Scalar, ranges: Ranges) -> int | None:

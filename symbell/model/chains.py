@@ -22,6 +22,14 @@ class Chain:
     reward: Vector
     exits: frozenset[int]
 
+    def rows(self, chosen: Sequence[int]) -> Chain:
+        return Chain(
+            [self.outcomes[i] for i in chosen],
+            [self.transition[i] for i in chosen],
+            [self.reward[i] for i in chosen],
+            frozenset([s for s, i in enumerate(chosen) if i in self.exits]),
+        )
+
 
 def chain_of(rows: Iterable[Sequence[Outcome]], n: int) -> Chain:
     """Gather outcomes by successor. Successors from n on are terminal."""
@@ -37,11 +45,19 @@ def chain_of(rows: Iterable[Sequence[Outcome]], n: int) -> Chain:
         transition.append(
             merged if all(merged.values()) else {t: p for t, p in merged.items() if p}
         )
-    reward = [dot([o.probability for o in row], [o.reward for o in row]) for row in outcomes]
+    reward = [
+        row[0].reward
+        if len(row) == 1
+        else dot([o.probability for o in row], [o.reward for o in row])
+        for row in outcomes
+    ]
     return Chain(list(outcomes), transition, reward, frozenset(exits))
 
 
-def follow(table: Transitions, policy: Policy) -> Chain:
+def follow(table: Transitions, pairs: Chain, policy: Policy) -> Chain:
+    """`pairs` has a row for each state and action."""
+    if len(pairs.reward) == len(policy):
+        return pairs
     return chain_of(map(_mixed, table.outcomes, policy), len(table.states))
 
 

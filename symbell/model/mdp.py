@@ -43,6 +43,9 @@ class MDP:
     ranges: dict[str, Range]
     conversions: tuple[str, ...] = field(compare=False)
     sound: bool = field(compare=False)
+    # P and the mean reward, with a row for each state and action.
+    pairs: Chain = field(compare=False)
+    absorbing: frozenset[int] = field(compare=False)
 
     def __init__(
         self,
@@ -77,6 +80,10 @@ class MDP:
         initial = read_start(reader, table, start)
         vars(self).update(table=table, gamma=gamma, initial=initial, ranges=known)
         vars(self).update(conversions=reader.conversions(), sound=sound)
+        rows = (row for choices in table.outcomes for row in choices.values())
+        vars(self).update(
+            pairs=chain_of(rows, len(table.states)), absorbing=absorbing_states(table)
+        )
         if sound and self.undiscounted:
             every_action = ([o for row in c.values() for o in row] for c in table.outcomes)
             if stuck := never_ending(chain_of(every_action, len(table.states)), self.absorbing):
@@ -156,9 +163,8 @@ class MDP:
                     yield state, action, self.table.labels[t], p, r
 
     def dynamics(self) -> list[Scalar]:
-        """The discount, and every probability and reward."""
-        rows = [row for choices in self.table.outcomes for row in choices.values()]
-        return [self.gamma, *[x for row in rows for p, _, r in row for x in (p, r)]]
+        """The discount, and those probabilities and rewards that are not rational."""
+        return [self.gamma, *self.table.irrational]
 
     def scalars(self) -> list[Scalar]:
         return [*self.dynamics(), *(self.initial or {}).values()]
@@ -179,16 +185,6 @@ class MDP:
     @cached_property
     def undiscounted(self) -> bool:
         return is_zero(self.gamma - ONE)
-
-    @cached_property
-    def absorbing(self) -> frozenset[int]:
-        return absorbing_states(self.table)
-
-    @cached_property
-    def pairs(self) -> Chain:
-        """One row for each state and action, in order."""
-        rows = (row for choices in self.table.outcomes for row in choices.values())
-        return chain_of(rows, len(self.states))
 
     def size(self) -> str:
         actions = sum(action is not None for action in self.table.actions)

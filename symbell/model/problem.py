@@ -254,11 +254,15 @@ class Problem:
     @cached_property
     def chain(self) -> Chain:
         """The reward process under the target policy."""
-        return follow(self.mdp.table, target_policy(self))
+        return follow(self.mdp.table, self.mdp.pairs, target_policy(self))
 
     @cached_property
     def behavior_chain(self) -> Chain:
-        return self.chain if self.behaving is None else follow(self.mdp.table, self.behaving)
+        return (
+            self.chain
+            if self.behaving is None
+            else follow(self.mdp.table, self.mdp.pairs, self.behaving)
+        )
 
     def size(self) -> str:
         noun = "nonlinear weight"

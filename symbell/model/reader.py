@@ -46,7 +46,7 @@ class Reader:
         self.ranges: Ranges = {}
         self.snapped: dict[str, Scalar] = {}
         self.adjusted_rows = 0
-        self._floats: dict[tuple[type, float], Entry] = {}
+        self._numbers: dict[tuple[type, float], Entry] = {}
         self._limits_passed = 0
 
     def fault(self, place: Place, message: str) -> None:
@@ -78,9 +78,9 @@ class Reader:
         return tuple(notes)
 
     def entry(self, value: Any, place: Place) -> Entry | None:
-        known = (type(value), value) if isinstance(value, float) else None
-        if known in self._floats:
-            return self._floats[known]
+        known = (type(value), value) if isinstance(value, float | int) else None
+        if known in self._numbers:
+            return self._numbers[known]
         try:
             entry = read(value)
         except (InvalidInput, TooLarge, Undecided) as error:
@@ -90,7 +90,7 @@ class Reader:
         if entry.snapped:
             self.snapped[str(value)] = entry.value
         if known:
-            self._floats[known] = entry
+            self._numbers[known] = entry
         return entry
 
     def scalar(self, value: Any, place: Place) -> Scalar | None:

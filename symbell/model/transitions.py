@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from symbell import limits
 from symbell.errors import TooLarge
 from symbell.exact.floats import Entry, FloatLiteral
-from symbell.exact.scalar import ZERO, Scalar
+from symbell.exact.scalar import ZERO, Ratio, Scalar
 from symbell.model.labels import Label, key, plain_label, quoted, suggestion
 from symbell.model.reader import Reader, as_list
 
@@ -40,6 +40,11 @@ class Transitions:
     @cached_property
     def index(self) -> dict[str, int]:
         return {key(label): i for i, label in enumerate(self.labels)}
+
+    @cached_property
+    def irrational(self) -> list[Scalar]:
+        rows = [row for choices in self.outcomes for row in choices.values()]
+        return [x for row in rows for p, _, r in row for x in (p, r) if type(x) is Ratio]
 
     @cached_property
     def actions(self) -> tuple[Label, ...]:

@@ -7,10 +7,12 @@ from scipy.sparse import csr_array, identity
 from scipy.sparse.linalg import splu
 
 from symbell.exact.matrices import entries
-from symbell.exact.signs import to_float
+from symbell.exact.signs import to_float, to_floats
 from symbell.model.chains import stopped
 from symbell.model.mdp import MDP
 from symbell.progress import progress
+
+_SWEEPS = 20
 
 
 def guess_policy(mdp: MDP, start: list[int]) -> list[int]:
@@ -18,13 +20,13 @@ def guess_policy(mdp: MDP, start: list[int]) -> list[int]:
     n, rows = len(mdp.states), stopped(mdp.pairs.transition, mdp.absorbing)
     discounted = csr_array(
         (
-            np.array(list(map(to_float, entries(rows)))) * to_float(mdp.gamma),
+            np.array(to_floats(entries(rows))) * to_float(mdp.gamma),
             np.array([t for row in rows for t in row], dtype=np.int32),
             np.cumsum([0, *map(len, rows)], dtype=np.int32),
         ),
         shape=(len(rows), n),
     )
-    reward = np.array(list(map(to_float, mdp.pairs.reward)))
+    reward = np.array(to_floats(mdp.pairs.reward))
     counts = list(map(len, mdp.table.outcomes))
     first, owner = np.cumsum([0, *counts[:-1]]), np.repeat(np.arange(n), counts)
     policy = np.array(start)
@@ -34,6 +36,9 @@ def guess_policy(mdp: MDP, start: list[int]) -> list[int]:
                 values = splu((identity(n) - discounted[policy]).tocsc()).solve(reward[policy])
             except RuntimeError:  # singular as far as floats can tell
                 break
+            # Sweeps cost far less than a factorisation, and carry the news a step further each.
+            for _ in range(_SWEEPS):
+                values = np.maximum.reduceat(reward + discounted @ values, first)
             returns = reward + discounted @ values
             noise = 1e-11 * np.maximum.reduceat(np.abs(reward) + discounted @ np.abs(values), first)
             best = np.lexsort((-returns, owner))[first]

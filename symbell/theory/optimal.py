@@ -11,12 +11,12 @@ from symbell.model.labels import Label
 from symbell.model.problem import Problem
 from symbell.model.shapes import Action, Actions, Pieces
 from symbell.theory.piecewise import optimal_pieces
-from symbell.theory.policy_iteration import Optimum, action_of_row, optimal_rows, optimum
+from symbell.theory.policy_iteration import Evaluation, action_of_row, optimal_rows, optimum
 from symbell.theory.quantity import quantity
 from symbell.theory.values import per_action, per_state
 
 
-def _column(problem: Problem, part: Callable[[Optimum], Sequence[Any]]) -> Sequence[Any]:
+def _column(problem: Problem, part: Callable[[Evaluation], Sequence[Any]]) -> Sequence[Any]:
     mdp = problem.mdp
     if not mdp.has_choice or len(symbols_of(mdp.dynamics())) != 1:
         return part(optimum(problem))

@@ -15,7 +15,7 @@ from symbell.exact.scalar import Rational, symbols_of
 from symbell.exact.tracking import tracking
 from symbell.model.domain import as_scalars, at, valid_cells
 from symbell.model.problem import Problem, derived
-from symbell.theory.policy_iteration import Optimum, evaluated, optimum, rows_of
+from symbell.theory.policy_iteration import Evaluation, optimum, rows_of
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,12 @@ class _Piece:
     """An open interval, the optimum on it, and the points where that closed form breaks down."""
 
     interval: Interval
-    best: Optimum
+    best: Evaluation
     singular: set[Root]
 
 
 @derived
-def optimal_pieces(problem: Problem) -> list[tuple[Interval, Optimum]]:
+def optimal_pieces(problem: Problem) -> list[tuple[Interval, Evaluation]]:
     """Intervals in increasing order that cover the symbol's valid values."""
     task = Problem(problem.mdp).replace(start=None)
     (unknown,) = symbols_of(task.mdp.dynamics())
@@ -73,7 +73,7 @@ def _cover(task: Problem, cell: Interval) -> list[_Piece]:
                 f"At {unknown} = {sample}: {error} Or narrow its `ranges`."
             ) from None
         with tracking() as divisors:
-            best = evaluated(task.mdp, policy)
+            best = Evaluation.of(task.mdp, policy)
         gaps = [
             best.returns[i] - v
             for v, own in zip(best.values, rows_of(task.mdp), strict=True)

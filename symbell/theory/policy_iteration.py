@@ -8,15 +8,22 @@ is strictly better. If that ever gives one that does not terminate, a cycle gain
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 from symbell.errors import InvalidModel, Undecided
 from symbell.exact.functions import maximum
-from symbell.exact.matrices import Vector
+from symbell.exact.matrices import Vector, apply
 from symbell.exact.resolvent import resolve
-from symbell.exact.scalar import is_zero, symbols_of
-from symbell.model.chains import Chain, closed_classes, never_ending, stopped
+from symbell.exact.scalar import (
+    Rational,
+    all_rational,
+    integers_over_one_denominator,
+    is_zero,
+    symbols_of,
+)
+from symbell.model.chains import closed_classes, never_ending, stopped
 from symbell.model.labels import Label, listed
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, derived
@@ -26,27 +33,42 @@ from symbell.theory.values import backup
 _GUESS_FROM = 50
 
 
-class Optimum(NamedTuple):
-    """An optimal policy, V* by state and Q* by row."""
+@dataclass(frozen=True)
+class Evaluation:
+    """A policy's values, and its returns by row.
 
+    The `scaled` returns are multiplied by the values' common denominator. They compare alike, and
+    need no long gcd.
+    """
+
+    mdp: MDP
     policy: list[int]
     values: Vector
-    returns: Vector
+
+    @classmethod
+    def of(cls, mdp: MDP, policy: list[int]) -> Evaluation:
+        chain = mdp.pairs.rows(policy)
+        return cls(
+            mdp, policy, resolve(stopped(chain.transition, mdp.absorbing), mdp.gamma, chain.reward)
+        )
+
+    @cached_property
+    def returns(self) -> Vector:
+        return backup(self.mdp.pairs, self.mdp.gamma, self.values)
+
+    @cached_property
+    def scaled(self) -> Vector:
+        if not all_rational(self.values):
+            return self.returns
+        integers, common = integers_over_one_denominator(self.values)
+        pairs, scale = self.mdp.pairs, Rational(common)
+        later = apply(pairs.transition, [self.mdp.gamma * Rational(x) for x in integers])
+        return [r * scale + x for r, x in zip(pairs.reward, later, strict=True)]
 
 
 def rows_of(mdp: MDP) -> list[range]:
     """The rows of `mdp.pairs` that belong to each state."""
     return [range(*ends) for ends in pairwise(accumulate(map(len, mdp.table.outcomes), initial=0))]
-
-
-def chain_under(mdp: MDP, policy: Sequence[int]) -> Chain:
-    pairs = mdp.pairs
-    return Chain(
-        [pairs.outcomes[i] for i in policy],
-        [pairs.transition[i] for i in policy],
-        [pairs.reward[i] for i in policy],
-        frozenset(s for s, i in enumerate(policy) if i in pairs.exits),
-    )
 
 
 def terminating_policy(mdp: MDP, allowed: Sequence[Sequence[int]]) -> list[int]:
@@ -68,29 +90,21 @@ def terminating_policy(mdp: MDP, allowed: Sequence[Sequence[int]]) -> list[int]:
     return [policy.get(s, rows[0]) for s, rows in enumerate(allowed)]
 
 
-def evaluated(mdp: MDP, policy: list[int]) -> Optimum:
-    """The values and returns of a policy, optimal or not."""
-    chain = chain_under(mdp, policy)
-    values = resolve(stopped(chain.transition, mdp.absorbing), mdp.gamma, chain.reward)
-    return Optimum(policy, values, backup(mdp.pairs, mdp.gamma, values))
-
-
 def _first_policy(mdp: MDP) -> list[int]:
-    policy = terminating_policy(mdp, rows_of(mdp))
+    rows = rows_of(mdp)
+    policy = terminating_policy(mdp, rows) if mdp.undiscounted else [own[0] for own in rows]
     if len(policy) < _GUESS_FROM or not mdp.has_choice:
         return policy
     from symbell.theory.guess import guess_policy
 
     guess = guess_policy(mdp, policy)
     return (
-        policy
-        if mdp.undiscounted and never_ending(chain_under(mdp, guess), mdp.absorbing)
-        else guess
+        policy if mdp.undiscounted and never_ending(mdp.pairs.rows(guess), mdp.absorbing) else guess
     )
 
 
 @derived
-def optimum(problem: Problem) -> Optimum:
+def optimum(problem: Problem) -> Evaluation:
     mdp = problem.mdp
     if mdp.has_choice and (unknowns := sorted(map(str, symbols_of(mdp.dynamics())))):
         raise Undecided(
@@ -99,28 +113,28 @@ def optimum(problem: Problem) -> Optimum:
         )
     policy, rows = _first_policy(mdp), rows_of(mdp)
     while True:
-        if mdp.undiscounted and never_ending(chain := chain_under(mdp, policy), mdp.absorbing):
+        if mdp.undiscounted and never_ending(chain := mdp.pairs.rows(policy), mdp.absorbing):
             cycle = next(c for c in closed_classes(chain) if c[0] not in mdp.absorbing)
             raise InvalidModel(
                 f"The discount is 1 and a cycle through {listed(mdp.states[s] for s in cycle)} "
                 "gains reward, so there is no best value. Use a discount below 1."
             )
-        _, values, returns = evaluated(mdp, policy)
-        improved = list(policy)
+        current, improved = Evaluation.of(mdp, policy), list(policy)
+        returns = current.scaled
         for s, own in enumerate(rows):
             best = maximum(returns[own.start : own.stop])
-            if not is_zero(best - values[s]):
+            if best != returns[policy[s]] and not is_zero(best - returns[policy[s]]):
                 improved[s] = returns.index(best, own.start, own.stop)
         if improved == policy:
-            return Optimum(policy, values, returns)
+            return current
         policy = improved
 
 
 def optimal_rows(problem: Problem) -> list[list[int]]:
-    _, values, returns = optimum(problem)
+    best = optimum(problem)
     return [
-        [i for i in own if is_zero(returns[i] - best)]
-        for own, best in zip(rows_of(problem.mdp), values, strict=True)
+        [i for i in own if is_zero(best.scaled[i] - best.scaled[chosen])]
+        for own, chosen in zip(rows_of(problem.mdp), best.policy, strict=True)
     ]
 
 

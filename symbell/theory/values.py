@@ -13,7 +13,7 @@ from symbell.errors import InvalidModel
 from symbell.exact.functions import maximum
 from symbell.exact.matrices import Vector, apply, check_shape, dense
 from symbell.exact.resolvent import resolve
-from symbell.exact.scalar import Scalar, dot, lifted, ring_for
+from symbell.exact.scalar import Scalar, all_rational, dot, lifted, ring_for
 from symbell.model.chains import Chain, stopped
 from symbell.model.continuous import Quadrature
 from symbell.model.labels import Label
@@ -37,7 +37,8 @@ def per_action(mdp: MDP, column: Iterable[T]) -> list[dict[Label, T]]:
 def backup(chain: Chain, discount: Scalar, values: Vector) -> Vector:
     """r + γPv."""
     later = apply(chain.transition, values)
-    discount = lifted(discount, ring_for([discount, *later]))
+    if not all_rational([discount]):
+        discount = lifted(discount, ring_for([discount, *later]))
     return [r + discount * v for r, v in zip(chain.reward, later, strict=True)]
 
 

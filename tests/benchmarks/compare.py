@@ -33,9 +33,10 @@ def measure(pipe, name, function, options, seed):
         import symbell.exact.refinement
         import symbell.theory.guess  # noqa: F401  (importing SciPy is not solving)
     models = [workload.build(seed + i) for i in range(workload.repeats)]
-    if workload.repeats > 1:
-        function(workload.job, workload.build(seed - 1), **options)
+    warm_up = [workload.build(seed - 1)] if workload.repeats > 1 else []
     pipe.send("built")
+    for model in warm_up:
+        function(workload.job, model, **options)
     runs = [function(workload.job, model, **options) for model in models]
     usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     megabytes = max(u.ru_maxrss for u in usage) / (2**20 if sys.platform == "darwin" else 2**10)
@@ -106,6 +107,7 @@ def main():
     parser.add_argument("--limit", type=float, default=30, help="seconds for each method of a peer")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that a running peer is ended too
     header = ["Workload", "symbell", "symbell, all entries", *options.peers, "Lead"]
     print(f"Seed {options.seed}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for name in WORKLOADS:
