@@ -1,0 +1,150 @@
+"""Notices when the likely cause of a failure is how the function was connected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+from symbell.oracle.arrays import LAYOUTS, Layout
+from symbell.oracle.judging import Bench, Verdict
+from symbell.search.draws import Kind
+
+_COMMON = (0.99, 0.95, 0.9, 1.0, 0.0)
+
+
+def unasked(bench: Bench) -> list[str]:
+    """The inputs that the answer depends on, that vary, and that the function never took."""
+    subject = bench.subject
+    if subject.takes_keywords:
+        return []
+    conveyed = set()
+    for name in subject.asked:
+        view = subject.views.get(name)
+        conveyed |= set(view.sources) - set(view.hides) if view else {name}
+    return [name for name in bench.spec.needs if name in bench.space.free and name not in conveyed]
+
+
+def holding(bench: Bench, held: Mapping[str, Any]) -> Bench:
+    return replace(bench, space=replace(bench.space, held={**bench.space.held, **held}))
+
+
+def keywords(held: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={x!r}" for name, x in held.items())
+
+
+def neutral_values(bench: Bench) -> dict[str, Any]:
+    """The unasked inputs that can be switched off, each with the value that does it."""
+    inputs = bench.space.family.inputs
+    return {
+        name: inputs[name].neutral for name in unasked(bench) if inputs[name].neutral is not None
+    }
+
+
+def missing_inputs(bench: Bench) -> str | None:
+    """Says which inputs the function never asked for, and which values of them it assumes."""
+    if not (names := unasked(bench)):
+        return None
+    text = f"It never asks for {' or '.join(names)}, on which {bench.spec.name} depends."
+    neutral = neutral_values(bench)
+    for held in _guesses(bench, neutral, [name for name in names if name not in neutral]):
+        if holding(bench, held).right_formula():
+            return (
+                f"{text} It passes with {keywords(held)}, so the likely cause is the adapter: "
+                "pass the input on, or hold it fixed with that keyword."
+            )
+    return f"{text} Check the adapter." if set(names) - set(neutral) else None
+
+
+def _guesses(bench: Bench, neutral: dict[str, Any], others: list[str]) -> Iterator[dict[str, Any]]:
+    if not others:
+        for count in range(1, len(neutral) + 1):
+            yield from map(dict, combinations(neutral.items(), count))
+        return
+    axes, kind, _ = bench.space.family.inputs[others[0]]
+    if len(others) == 1 and not axes:
+        defaults = [p.default for p in bench.subject.parameters if type(p.default) in (int, float)]
+        for x in dict.fromkeys([*defaults, *((1, 2, 3, 5) if kind is Kind.COUNT else _COMMON)]):
+            if (
+                type(x) is int and x > 0
+                if kind is Kind.COUNT
+                else 0 <= x < 1 + (x == 1 and kind is Kind.UNIT)
+            ):
+                yield neutral | {others[0]: x}
+    elif len(others) == 1 and kind is Kind.VALUE:
+        yield neutral | {others[0]: 0.0}
+
+
+def other_arrangement(bench: Bench) -> str | None:
+    """Another layout, or transposed inputs, with which the function passes."""
+    bench = holding(bench, neutral_values(bench))
+    subject, space = bench.subject, bench.space
+    if bench.spec.axes == "BT":
+        for layout in map(Layout, LAYOUTS):
+            pinned = {axis: size for axis, size in space.pinned.items() if axis != "B"}
+            other = Bench(
+                replace(subject, layout=layout),
+                replace(bench.judge, layout=layout),
+                replace(space, pinned=pinned if layout.batched else pinned | {"B": 1}),
+            )
+            # Code for one layout often passes with a single sequence of another.
+            worth_trying = layout.batched or not subject.layout.batched
+            movable = all(getattr(x, "ndim", 0) < 2 or len(x) == 1 for x in space.held.values())
+            if layout != subject.layout and worth_trying and movable and other.right_formula(30):
+                return (
+                    f"It passes with layout={layout.name!r}, so the likely cause is the adapter: "
+                    f"the axes that it takes are transposed or differ from {subject.layout.name!r}."
+                )
+        return None
+    inputs = space.family.inputs
+    matrices = sorted(
+        name for name in subject.asked if name in inputs and len(inputs[name].axes) > 1
+    )
+    for names in (*combinations(matrices, 1), *combinations(matrices, 2)):
+        if replace(bench, subject=replace(subject, transposed=frozenset(names))).right_formula(30):
+            axes = " and ".join(f"{name} is ({', '.join(inputs[name].axes)})" for name in names)
+            return (
+                f"It passes when the first two axes of {' and '.join(names)} are transposed, so "
+                f"either the code or the adapter has them the wrong way round. Here {axes}"
+                + (", from the row's state to the column's." if "P_pi" in names else ".")
+                + " Ask for P_by_action to get (A, S, S)." * ("P" in names)
+            )
+    return None
+
+
+def part_of_output(bench: Bench, smallest: Verdict) -> str | None:
+    """Which item of a returned tuple is the answer, or which reshaping makes it one."""
+    output = smallest.trial.output
+    if output is None:
+        return None
+    shape = bench.judge.layout.arranged(smallest.exact, bench.spec.axes).shape
+    trials = [verdict.trial for verdict in bench.fresh(30)]
+
+    def passes(change: Any) -> bool:
+        return all(
+            trial.output is not None
+            and not bench.judge(trial._replace(output=change(trial), changes={})).faults
+            for trial in trials
+        )
+
+    if output.shape[1:] == shape:
+        for i in range(min(len(output), 4) * (len(output) > 1)):
+            if passes(
+                lambda trial, i=i: (
+                    trial.output[i % len(trial.output)] if trial.output.ndim else trial.output
+                )
+            ):
+                return (
+                    f"Item [{i}] of what it returns is right. Have the adapter return that alone."
+                )
+
+    def reshaped(trial: Any) -> Any:
+        wanted = bench.judge.layout.arranged(bench.spec.answer(trial.case), bench.spec.axes)
+        return (
+            trial.output.reshape(wanted.shape) if trial.output.size == wanted.size else trial.output
+        )
+
+    if passes(reshaped):
+        return "The numbers are right; only the shape is not."
+    return "It returns the transpose." if passes(lambda trial: trial.output.T) else None

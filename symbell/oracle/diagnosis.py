@@ -1,0 +1,214 @@
+"""From a failure to its cause. Each cause is confirmed on cases other than the one shown."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from statistics import median
+
+import numpy as np
+
+from symbell.model.labels import shown
+from symbell.oracle import adapters
+from symbell.oracle.arrays import BRAIN, HALF, SINGLE, Precision
+from symbell.oracle.convergence import early_stopping
+from symbell.oracle.judging import Bench, Fault, Verdict
+from symbell.oracle.probing import recovered_formula
+from symbell.oracle.recognition import constant_factor, known_mistake, whitened, witnesses
+from symbell.search.draws import BOOLEAN, Kind
+from symbell.search.families import Case, Family
+
+_GLANCE = 36  # fresh cases; the longest come later than that
+_AXES = {"B": "sequence", "T": "step", "S": "state", "A": "action", "k": "feature"}
+
+
+def diagnose(
+    bench: Bench, fault: Fault, smallest: Verdict, verdicts: Sequence[Verdict]
+) -> str | None:
+    """None when nothing is confirmed. `verdicts` are those of the whole search."""
+    evident = _evident(bench, fault, smallest)
+    if fault is Fault.CRASH:
+        return _lines(evident, adapters.other_arrangement(bench))
+    if fault is Fault.SHAPE:
+        cause = adapters.part_of_output(bench, smallest) or adapters.other_arrangement(bench)
+        return _lines(evident, cause)
+    if fault is Fault.PRECISION:
+        return _imprecise(bench, verdicts)
+    return evident or _wrong_value(bench, smallest, verdicts)
+
+
+def at_a_glance(bench: Bench, fault: Fault, verdict: Verdict) -> str | None:
+    """A quick diagnosis of one given case, since Hypothesis fails many times as it shrinks."""
+    if evident := _evident(bench, fault, verdict):
+        return evident
+    # What the function never asked for stays as it was given, and all else varies.
+    seen = bench.subject.sources(bench.subject.asked)
+    held = {
+        name: x
+        for name, x in bench.space.held.items()
+        if not np.ndim(x) and (name not in seen or name in bench.spec.defaults)
+    }
+    pinned = {"B": 1} if bench.spec.axes == "BT" and not bench.judge.layout.batched else {}
+    varied = replace(bench, space=replace(bench.space, held=held, pinned=pinned))
+    verdicts = [verdict, *varied.fresh(_GLANCE)]
+    if fault is Fault.PRECISION:
+        return _imprecise(varied, verdicts)
+    return known_mistake(bench.spec, witnesses(verdicts))
+
+
+def from_answers(
+    bench: Bench, fault: Fault, smallest: Verdict, verdicts: Sequence[Verdict]
+) -> str | None:
+    """A diagnosis that does not call the function."""
+    evidence, failing = witnesses([smallest, *verdicts]), _inexact(verdicts)
+    return (
+        _evident(bench, fault, smallest)
+        or known_mistake(bench.spec, evidence)
+        or whitened(evidence)
+        or early_stopping(None, bench.spec.name, failing)
+        or _coarser_inside(verdicts, (SINGLE,))
+        or _lost_digits(verdicts)
+    )
+
+
+def _inexact(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    return [v for v in verdicts if Fault.VALUE in v.faults or Fault.PRECISION in v.faults]
+
+
+def _evident(bench: Bench, fault: Fault, verdict: Verdict) -> str | None:
+    """The cause, where one call shows it."""
+    if fault is Fault.MUTATION:
+        return _overwritten(verdict)
+    if bench.space.integer:
+        return _integers(verdict)
+    if fault is Fault.NAN:
+        found = "NaN" if np.isnan(verdict.gaps()).any() else "an infinite value"
+        return f"It returns {found} where the answer is finite."
+    if fault is Fault.SHAPE:
+        return f"The shape or type is wrong: {verdict.complaint}."
+    return _crash(verdict) if fault is Fault.CRASH else None
+
+
+def _lines(*parts: str | None) -> str | None:
+    return "\n".join(filter(None, parts)) or None
+
+
+def _crash(verdict: Verdict) -> str:
+    error = verdict.trial.error
+    assert error is not None
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    message = shown(next(iter(str(error).splitlines()), ""))[:200]
+    place = f"{PurePath(frame.filename).name}, line {frame.lineno}"
+    return f"It raises {type(error).__name__} ({place}){': ' * bool(message)}{message}"
+
+
+def _overwritten(verdict: Verdict) -> str:
+    names = " and ".join(verdict.trial.changes)
+    right = "The result is right, but it" if len(verdict.faults) == 1 else "It"
+    return f"{right} modifies its input in place: the caller's {names} is overwritten."
+
+
+def _integers(smallest: Verdict) -> str:
+    text = "It is right with float rewards, but not with rewards of an integer dtype."
+    if smallest.theirs is not None and (smallest.theirs == np.trunc(smallest.theirs)).all():
+        text += (
+            " The output is truncated to whole numbers, as when it takes the dtype of the rewards"
+            " (zeros_like, empty_like, copy)."
+        )
+    return text + " Convert them to floats, or refuse them."
+
+
+def _wrong_value(bench: Bench, smallest: Verdict, verdicts: Sequence[Verdict]) -> str | None:
+    evidence = witnesses([smallest, *verdicts])
+    failing = _inexact(verdicts)
+    known = known_mistake(bench.spec, evidence)
+    if cause := _lines(known, adapters.missing_inputs(bench)):
+        return cause
+    return (
+        adapters.other_arrangement(bench)
+        or whitened(evidence)
+        or early_stopping(bench, bench.spec.name, failing or [smallest])
+        or recovered_formula(bench, smallest)
+        or _coarser_inside(verdicts, (HALF, BRAIN))
+        or _lost_digits(verdicts)
+    )
+
+
+def _imprecise(bench: Bench, verdicts: Sequence[Verdict]) -> str | None:
+    failing = [verdict for verdict in verdicts if Fault.PRECISION in verdict.faults]
+    return (
+        constant_factor(witnesses([*failing[:50], *verdicts]))
+        or early_stopping(bench, bench.spec.name, failing)
+        or _coarser_inside(verdicts, (SINGLE,))
+        or _lost_digits(verdicts)
+    )
+
+
+def _relative_errors(verdicts: Sequence[Verdict]) -> list[float]:
+    return [float(v.gaps().max()) / (v.scale.magnitude or 1e-300) for v in _inexact(verdicts)]
+
+
+def _coarser_inside(verdicts: Sequence[Verdict], precisions: Sequence[Precision]) -> str | None:
+    """Rounding to a coarser type shows on many cases, and at about that type's ε."""
+    errors = _relative_errors(verdicts)
+    compared = [v for v in verdicts if v.theirs is not None and Fault.NAN not in v.faults]
+    for precision in precisions:
+        typical = len(errors) > len(verdicts) / 10 and median(errors) > precision.epsilon / 1000
+        if typical and all(v.gaps().max() <= v.allowed_at(precision) for v in compared):
+            remedy = ' If that is intended, pass dtype="float32".' * (precision is SINGLE)
+            return (
+                f"The formula is right, but it has {precision.name} precision inside: some number "
+                f"is rounded to {precision.name} on the way.{remedy}"
+            )
+    return None
+
+
+def _lost_digits(verdicts: Sequence[Verdict]) -> str | None:
+    errors = _relative_errors(verdicts)
+    if not errors or max(errors) > 1e-3:
+        return None
+    return (
+        f"It agrees to about {int(-np.log10(max(errors)))} digits, fewer than its dtype allows. "
+        "That points to lost precision (cancellation, a small added ε, a series cut short) more "
+        "than to a wrong formula. If it is acceptable, pass atol=."
+    )
+
+
+def circumstances(bench: Bench, failing: Sequence[Case], passing: Sequence[Case]) -> str | None:
+    """The rarest thing that all failing cases have in common, if chance would not explain it."""
+    family, names = bench.space.family, [n for n in bench.relevant if n in bench.space.free]
+    traits = [set(_traits(family, names, case)) for case in (*failing, *passing)]
+    shares = {
+        trait: sum(trait in own for own in traits) / len(traits)
+        for trait in sorted(set.intersection(*traits[: len(failing)]))
+    }
+    for axis, noun in _nouns(family).items():
+        sizes = [family.sizes(case).get(axis, 0) for case in (*failing, *passing)]
+        least = min(sizes[: len(failing)])
+        shares[f"at least {least} {noun}s"] = sum(size >= least for size in sizes) / len(sizes)
+    trait = min(shares, key=shares.__getitem__)
+    return trait if shares[trait] < 0.8 and shares[trait] ** len(failing) < 1e-3 else None
+
+
+def _nouns(family: Family) -> dict[str, str]:
+    return _AXES if "T" in family.shapes[0] else _AXES | {"B": "sample"}
+
+
+def _traits(family: Family, names: Sequence[str], case: Case) -> Iterator[str]:
+    for axis, size in family.sizes(case).items():
+        if size == 1:
+            yield f"one {_nouns(family)[axis]}"
+    for name in names:
+        kind, x = family.inputs[name].kind, case[name]
+        if kind in BOOLEAN and (x == (kind is Kind.FLAG)).any():
+            yield f"a {'masked' if kind is Kind.MASK else name} step"
+        elif kind in (Kind.UNIT, Kind.DISCOUNT):
+            yield from [f"{name} = {x:g}"] * (x in (0, 1)) + [f"{name} ≥ 0.9"] * (x >= 0.9)
+        elif kind is Kind.RATIO and np.any(x > 1):
+            yield f"{name} above 1"
+        elif kind is Kind.REWARD and np.abs(x).max() > 10:
+            yield "large rewards"
+    if {"terminated", "truncated"} <= set(names) and (case["terminated"] & case["truncated"]).any():
+        yield "a step with both end flags"

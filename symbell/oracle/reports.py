@@ -1,0 +1,187 @@
+"""What a check hands back: a `Report` if it passes, a `Mismatch` if not."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from symbell.oracle.judging import Bench, Fault, Verdict
+
+_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Report:
+    """A check that passed. `worst` is the largest error, as a share of the allowed one.
+
+    `convention` says which of the accepted variants the function follows, if not the usual one.
+    """
+
+    spec: str
+    cases: int
+    precision: str
+    convention: str | None = None
+    worst: float = field(default=0.0, compare=False)
+
+    def __repr__(self) -> str:
+        text = f"{self.spec}: passed {self.cases:,} case{'s' * (self.cases != 1)} at {self.precision} precision."
+        return f"{text} {self.convention}" if self.convention else text
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One way in which a function fails, with the smallest input found for it.
+
+    `kind` is "value", "shape", "nan", "crash", "mutation", "precision" or "integer".
+    """
+
+    kind: str
+    inputs: dict[str, Any]
+    yours: Any
+    exact: Any
+    diagnosis: str | None
+    text: str = field(repr=False)
+
+
+class Mismatch(AssertionError):
+    """A function does not compute what it claims.
+
+    `findings` has one item for each way in which it fails. `inputs` are those of the first, and
+    `diagnosis` gives the causes, or is None if none could be confirmed.
+    """
+
+    def __init__(self, message: str, findings: Sequence[Finding] = ()) -> None:
+        super().__init__(message)
+        self.findings = tuple(findings)
+        self.inputs = findings[0].inputs if findings else {}
+        lines = [line for found in findings for line in (found.diagnosis or "").splitlines()]
+        self.diagnosis = "\n".join(dict.fromkeys(lines)) or None
+
+
+def name_of(function: Any) -> str | None:
+    name = getattr(function, "__name__", "")
+    return name if name.isidentifier() else None
+
+
+def shown_inputs(bench: Bench, verdict: Verdict) -> dict[str, Any]:
+    """The inputs that matter, in the function's layout. Defaults that it never saw are left out."""
+    inputs, asked = bench.space.family.inputs, bench.subject.asked
+    return {
+        name: bench.judge.layout.arranged(verdict.case[name], inputs[name].axes)
+        for name in bench.relevant
+        if name in asked
+        or name not in bench.spec.defaults
+        or np.any(verdict.case[name] != bench.spec.defaults[name])
+    }
+
+
+def _numbers(x: Any) -> str:
+    if np.size(x) <= 24:
+        return repr(np.asarray(x).tolist())
+    with np.printoptions(threshold=0, edgeitems=3, linewidth=10_000, precision=6):
+        return f"{' '.join(np.array2string(x, separator=', ').split())}, of shape {x.shape}"
+
+
+def _table(rows: Mapping[str, str]) -> list[str]:
+    width = max(map(len, rows))
+    return [f"  {name:{width}}  {text}" for name, text in rows.items()]
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Wrapped, except for formulas, which are indented."""
+    return [
+        part
+        for line in text.splitlines()
+        for part in (
+            [line] if line.startswith(" ") or "weight on" in line else textwrap.wrap(line, _WIDTH)
+        )
+    ]
+
+
+def _comparison(bench: Bench, fault: Fault, verdict: Verdict) -> dict[str, str]:
+    layout, axes, trial = bench.judge.layout, bench.spec.axes, verdict.trial
+    if fault is Fault.MUTATION:
+        return {
+            name: f"{_numbers(a)} became {_numbers(b)}" for name, (a, b) in trial.changes.items()
+        }
+    rows = {} if trial.output is None else {"yours": _numbers(trial.output)}
+    if verdict.theirs is not None and bench.spec.score is not None:
+        rows["yours"] = (
+            f"{_numbers(np.array(trial.output, dtype=int))}, worth {_numbers(verdict.theirs)}"
+        )
+    rows["exact"] = _numbers(layout.arranged(verdict.exact, axes))
+    if verdict.theirs is not None:
+        gaps = verdict.gaps()
+        worst = tuple(map(int, np.unravel_index(gaps.argmax(), gaps.shape)))
+        place = f" at {layout.subscript(worst, axes)}" * (gaps.size > 1)
+        rows["error"] = (
+            f"{gaps[worst]:.3g}{place}, allowed {verdict.allowed:.2g} ({trial.precision.name})"
+        )
+    return rows
+
+
+def finding(
+    bench: Bench, fault: Fault, verdict: Verdict, diagnosis: str | None, remark: str | None = None
+) -> Finding:
+    inputs = shown_inputs(bench, verdict)
+    lines = [
+        *_paragraphs(diagnosis or "The cause is none that the oracle could confirm."),
+        *_paragraphs(remark or ""),
+        "",
+        *_table({name: _numbers(x) for name, x in inputs.items()}),
+        "",
+        *_table(_comparison(bench, fault, verdict)),
+    ]
+    exact = bench.judge.layout.arranged(verdict.exact, bench.spec.axes)
+    kind = "integer" if bench.space.integer else fault.name.lower()
+    return Finding(kind, inputs, verdict.trial.output, exact, diagnosis, "\n".join(lines))
+
+
+def _source(x: Any, imports: set[str], placeholder: str) -> str:
+    """An argument as code, where that can be known."""
+    if not callable(x):
+        return repr(np.asarray(x).tolist() if isinstance(x, np.ndarray | np.generic) else x)
+    name, module = name_of(x), getattr(x, "__module__", None) or ""
+    if name and module.split(".")[0] in ("torch", "jax", "numpy", "tensorflow"):
+        imports.add(f"import {module}")
+        return f"{module}.{name}"
+    return (
+        getattr(x, "__qualname__", "").rpartition("<locals>.")[2] or name if name else placeholder
+    )
+
+
+def regression_test(
+    call: str,
+    function: Any,
+    spec: Any,
+    findings: Sequence[Finding],
+    options: Mapping[str, Any],
+    given: str = "inputs",
+) -> str:
+    imports: set[str] = set()
+    arguments = [
+        _source(function, set(), "your_function"),
+        _source(spec, imports, "your_spec"),
+        given,
+    ]
+    arguments += [f"{name}={_source(x, imports, f'your_{name}')}" for name, x in options.items()]
+    lines = [*sorted(imports), "from symbell import oracle", ""]
+    lines.append(f"def test_{name_of(function) or 'function'}_regression():")
+    for found in findings:
+        lines.append("    inputs = {")
+        for name, x in found.inputs.items():
+            lines.append(f'        "{name}": {np.asarray(x).tolist()!r},')
+        lines += ["    }", f"    oracle.{call}({', '.join(arguments)})"]
+    return "\n".join(lines)
+
+
+def mismatch(function: Any, spec: str, findings: Sequence[Finding], test: str | None) -> Mismatch:
+    ways = f", in {len(findings)} ways" * (len(findings) > 1)
+    parts = [f"{name_of(function) or 'The function'} disagrees with the specification {spec!r}{ways}."]
+    parts += [f"({i}) " * bool(ways) + found.text for i, found in enumerate(findings, 1)]
+    parts += [f"A regression test:\n\n{test}"] * bool(test)
+    return Mismatch("\n\n".join(parts), findings)

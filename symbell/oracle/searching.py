@@ -1,0 +1,155 @@
+"""The search: a bulk pass, then a shrink and a diagnosis for each kind of failure."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from symbell.errors import Undecided
+from symbell.oracle import adapters
+from symbell.oracle.calling import Trial
+from symbell.oracle.diagnosis import circumstances, diagnose
+from symbell.oracle.judging import Bench, Fault, Verdict
+from symbell.oracle.mistakes import convention_named, following
+from symbell.oracle.reports import Finding, Report, finding
+from symbell.search.draws import Kind
+from symbell.search.families import Case
+from symbell.search.shrinking import complexity, shrink
+
+_MOST_CRASHES = 3
+
+# A fault, and for a crash the type of its exception.
+Failure = tuple[Fault, str]
+
+
+class Outdated(Exception):
+    """The function asked for something that changes which cases it should get."""
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Warnings are not findings, even where pytest makes errors of them."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        yield
+
+
+def search(
+    bench: Bench, examples: int, outdated: Callable[[], bool] = lambda: False
+) -> Report | list[Finding]:
+    trials = []
+    for case in bench.space.cases(examples, bench.seed):
+        trials.append(bench.subject.run(case))
+        if outdated():
+            raise Outdated
+    bench, convention, verdicts = best_reading(bench, trials)
+    kinds = failures(verdicts)
+    if (Fault.VALUE, "") in kinds and (findings := _besides_the_adapter(bench, examples)):
+        return findings
+    findings = [_examine(bench, failure, verdicts) for failure in kinds]
+    if all(fault > Fault.SHAPE for fault, _ in kinds):
+        findings += _with_integers(bench, examples // 10 + 1)
+    return findings or passed(bench, convention, verdicts)
+
+
+def best_reading(bench: Bench, trials: Sequence[Trial]) -> tuple[Bench, str | None, list[Verdict]]:
+    """Of the specification and the variants that it accepts, the one that fits best."""
+    best = bench, None, [bench.judge(trial) for trial in trials]
+    for name in bench.spec.accepts:
+        if not _wrong(best[2]) or (name == "bootstrapped" and "next_values" not in bench.relevant):
+            continue
+        variant = convention_named(bench.spec, name)
+        other = replace(bench, judge=replace(bench.judge, spec=following(bench.spec, variant)))
+        verdicts = [other.judge(trial) for trial in trials]
+        if _wrong(verdicts) < _wrong(best[2]):
+            return other, variant.text, verdicts
+    return best
+
+
+def _wrong(verdicts: Sequence[Verdict]) -> int:
+    return sum(2 * (Fault.VALUE in v.faults) + (Fault.PRECISION in v.faults) for v in verdicts)
+
+
+def passed(bench: Bench, convention: str | None, verdicts: Sequence[Verdict]) -> Report:
+    judged = [verdict for verdict in verdicts if verdict.allowed < np.inf]
+    precision = max(verdict.trial.precision for verdict in verdicts).name
+    if not judged:
+        raise Undecided(
+            f"Nothing could be judged: in {precision}, rounding alone could spoil every digit of "
+            "these cases. Use a finer dtype, or a smaller or better conditioned case."
+        )
+    worst = max(float(v.gaps().max(initial=0)) / (v.allowed or 1) for v in judged)
+    return Report(bench.spec.name, len(judged), precision, convention, worst)
+
+
+def _kinds(verdict: Verdict) -> list[Failure]:
+    error = type(verdict.trial.error).__name__
+    return [(fault, error if fault is Fault.CRASH else "") for fault in verdict.faults]
+
+
+def failures(verdicts: Sequence[Verdict]) -> list[Failure]:
+    found = dict.fromkeys(kind for verdict in verdicts for kind in _kinds(verdict))
+    if (Fault.VALUE, "") in found:  # a small error is then the same fault on a milder case
+        found.pop((Fault.PRECISION, ""), None)
+    crashes = [kind for kind in found if kind[0] is Fault.CRASH]
+    return sorted(found.keys() - crashes[_MOST_CRASHES:])
+
+
+def _besides_the_adapter(bench: Bench, examples: int) -> list[Finding]:
+    """What is still wrong when the inputs that the function never asked for are switched off."""
+    if not (neutral := adapters.neutral_values(bench)):
+        return []
+    found = search(adapters.holding(bench, neutral), examples)
+    if isinstance(found, Report) or found[0].kind != "value":
+        return []
+    note = (
+        f"\n\nIt never asks for {' or '.join(neutral)}, so this was found with "
+        f"{adapters.keywords(neutral)}."
+    )
+    return [replace(found[0], text=found[0].text + note), *found[1:]]
+
+
+def _with_integers(bench: Bench, examples: int) -> list[Finding]:
+    inputs, asked = bench.space.family.inputs, bench.subject.sources(bench.subject.asked)
+    rewards = [name for name in bench.space.free if inputs[name].kind is Kind.REWARD]
+    if not rewards or (asked.isdisjoint(rewards) and not bench.subject.takes_keywords):
+        return []
+    bench = replace(bench, space=replace(bench.space, integer=True))
+    verdicts = list(bench.fresh(examples))
+    wrong = [failure for failure in failures(verdicts) if failure[0] is Fault.VALUE]
+    floats = replace(bench, space=replace(bench.space, integer=False))
+    for verdict in verdicts:
+        if Fault.VALUE in verdict.faults:
+            case = verdict.case | {name: verdict.case[name] * 1.0 for name in rewards}
+            if Fault.VALUE in (again := floats.attempt(case)).faults:  # the type is not the cause
+                return [_examine(floats, wrong[0], [again, *floats.fresh(examples)])]
+            return [_examine(bench, wrong[0], verdicts)]
+    return []
+
+
+def _examine(bench: Bench, failure: Failure, verdicts: Sequence[Verdict]) -> Finding:
+    def fails(case: Case) -> bool:
+        kinds = _kinds(verdict := bench.attempt(case))
+        if failure in kinds:
+            smallest[:] = [verdict]
+        return failure in kinds
+
+    failing = [verdict for verdict in verdicts if failure in _kinds(verdict)]
+    smallest = [min(failing[:200], key=lambda verdict: complexity(bench.space, verdict.case))]
+    start, first = bench.space.settled(smallest[0].case), smallest[0].trial.output
+    if not fails(start) or not np.array_equal(
+        first, smallest[0].trial.output, equal_nan=first is not None
+    ):
+        diagnosis = "It gives different results for the same input: it keeps state, reads memory that it never set, or is random."
+        return finding(bench, failure[0], smallest[0], diagnosis)
+    shrink(bench.space, start, fails)
+    passing = [verdict.case for verdict in verdicts if failure not in _kinds(verdict)]
+    trait = circumstances(bench, [verdict.case for verdict in failing], passing)
+    remark = f"It failed on {len(failing):,} of {len(verdicts):,} cases{f', each with {trait}' * bool(trait)}. The smallest:"
+    return finding(
+        bench, failure[0], smallest[0], diagnose(bench, failure[0], smallest[0], verdicts), remark
+    )

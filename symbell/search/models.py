@@ -1,0 +1,138 @@
+"""From a case's arrays to a `Problem`, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from symbell.errors import InvalidInput
+from symbell.exact.matrices import dense, sparse
+from symbell.exact.scalar import ONE, ZERO, Rational
+from symbell.exact.signs import to_float
+from symbell.model.chains import Chain
+from symbell.model.labels import listed
+from symbell.model.mdp import MDP
+from symbell.model.problem import Problem, state_weights
+from symbell.model.transitions import Outcome, Transitions
+from symbell.search.families import Case
+
+
+def exactly(x: Any) -> Any:
+    """A float, or an array of them as nested lists, with each at its exact binary value."""
+    if isinstance(x, np.ndarray):
+        return x.tolist() if x.dtype.kind == "b" else _exact_lists(x.tolist(), x.ndim)
+    return Rational(*x.as_integer_ratio())
+
+
+def _exact_lists(rows: Any, depth: int) -> Any:
+    if depth == 1:
+        return [Rational(*x.as_integer_ratio()) if x else ZERO for x in rows]
+    return [_exact_lists(row, depth - 1) for row in rows]
+
+
+def problem_of(case: Case) -> Problem:
+    """The problem with exactly these floats.
+
+    It skips the reader, which would take 0.1 for 1/10, and would cost more than the solve.
+    """
+    P = case["P"] if "P" in case else case["P_pi"][:, None] if "P_pi" in case else None
+    if P is None:  # the projection needs no dynamics
+        P = np.eye(len(case["features"]))[:, None]
+    states, actions, _ = P.shape
+    pairs = _pairs(P, case)
+    outcomes = tuple(
+        dict(enumerate(pairs.outcomes[s * actions : (s + 1) * actions])) for s in range(states)
+    )
+    mdp, problem = MDP.__new__(MDP), Problem.__new__(Problem)
+    vars(mdp).update(
+        table=Transitions(tuple(range(states)), (), outcomes),  # type: ignore[arg-type]
+        gamma=exactly(case.get("gamma", 0)),
+        initial=None,
+        ranges={},
+        pairs=pairs,
+        absorbing=frozenset(),
+    )
+    phi = list(map(sparse, exactly(case["features"]))) if "features" in case else None
+    vars(problem).update(
+        mdp=mdp,
+        target=_policy(case, "policy") if actions > 1 else ({0: ONE},) * states,
+        behaving=_policy(case, "behavior"),
+        phi=phi,
+        width=case["features"].shape[1] if phi else 0,
+        weights=exactly(case["weighting"]) if "weighting" in case else None,
+    )
+    if actions == 1:
+        vars(problem).update(chain=pairs)
+    return problem
+
+
+def _policy(case: Case, name: str) -> Any:
+    return tuple(map(sparse, exactly(case[name]))) if name in case else None
+
+
+def _pairs(P: Any, case: Case) -> Chain:
+    states = len(P)
+    transition: list[dict[int, Any]] = [
+        {t: Rational(*p.as_integer_ratio()) for t, p in enumerate(row) if p}
+        for row in P.reshape(-1, states).tolist()
+    ]
+    by_successor = case.get("R_next", case.get("r_next"))
+    if by_successor is not None:
+        rows = zip(transition, exactly(by_successor.reshape(-1, states)), strict=True)
+        outcomes = [[Outcome(p, t, rewards[t]) for t, p in row.items()] for row, rewards in rows]
+        means = [sum([o.probability * o.reward for o in row], ZERO) for row in outcomes]
+    else:
+        given = case.get("R", case.get("r_pi"))
+        means = [ZERO] * len(transition) if given is None else exactly(given.ravel())
+        rows = zip(transition, means, strict=True)
+        outcomes = [[Outcome(p, t, reward) for t, p in row.items()] for row, reward in rows]
+    return Chain(list(outcomes), transition, means, frozenset())
+
+
+def require_numbers(symbols: Iterable[object]) -> None:
+    if unknowns := sorted(map(str, symbols)):
+        raise InvalidInput(
+            f"This needs numbers, but the model has the symbols {listed(unknowns)}. "
+            "Give them values with problem.subs."
+        )
+
+
+def arrays_of(problem: Problem) -> Case:
+    """Every input that the problem determines, in floats.
+
+    Terminal states come last, as states that loop with reward 0, features 0 and weight 0. A state
+    with fewer actions than others repeats its first.
+    """
+    require_numbers(problem.symbols)
+    table = problem.mdp.table
+    size, width = len(table.labels), max(map(len, table.outcomes))
+    P, earned = np.zeros((2, size, width, size))
+    for end in range(len(table.states), size):
+        P[end, :, end] = 1
+    for s, choices in enumerate(table.outcomes):
+        rows = list(choices.values())
+        for a, row in enumerate(rows + rows[:1] * (width - len(rows))):
+            for p, t, reward in row:
+                P[s, a, t] += to_float(p)
+                earned[s, a, t] += to_float(p * reward)
+    case = {"P": P, "R": earned.sum(axis=2), "gamma": to_float(problem.mdp.gamma)}
+    if problem.target is not None:
+        policy = case["policy"] = np.zeros((size, width))
+        policy[len(table.states) :, 0] = 1
+        for s, (choices, chosen) in enumerate(zip(table.outcomes, problem.target, strict=True)):
+            policy[s, : len(choices)] = [to_float(chosen.get(action, ZERO)) for action in choices]
+        flow, paid = (np.einsum("sa,sat->st", policy, x) for x in (P, earned))
+        by_successor = np.divide(paid, flow, out=np.zeros_like(paid), where=flow > 0)
+        case |= {"P_pi": flow, "r_pi": paid.sum(axis=1), "r_next": by_successor}
+    if problem.phi is not None:
+        rows_of_phi = [
+            dense(row, problem.width) for row in problem.phi + [{}] * len(table.terminal)
+        ]
+        case["features"] = np.array([list(map(to_float, row)) for row in rows_of_phi])
+    if problem.weights is not None:
+        case["weighting"] = np.pad(
+            list(map(to_float, state_weights(problem))), (0, len(table.terminal))
+        )
+    return case

@@ -1,0 +1,203 @@
+"""Hypothesis strategies for models and samples. Each builds valid values directly.
+
+They shrink towards few states, few steps and small whole numbers.
+"""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+from hypothesis import strategies as st
+
+from symbell.errors import InvalidInput
+from symbell.model.labels import Label, quoted
+from symbell.model.mdp import MDP
+from symbell.model.problem import Problem
+from symbell.search import families
+from symbell.search.draws import Draws, Kind, Uniforms, pick
+from symbell.search.families import Case, Family
+from symbell.search.spaces import Space
+
+__all__ = ["mdps", "policies", "problems", "samples", "trajectories", "transitions"]
+
+END = "end"
+
+_DISCOUNTS = tuple(map(Fraction, ("1/2", "9/10", "1/4", "99/100", "3/4", "999/1000")))
+_REWARDS = tuple(map(Fraction, (0, 1, -1, 0, 2, "1/2", -3, 10)))
+
+
+def _uniforms(draw: st.DrawFn) -> Uniforms:
+    """Bytes are many times faster to draw than numbers, and shrink as well."""
+
+    def uniforms(count: int) -> list[float]:
+        return [byte / 256 for byte in draw(st.binary(min_size=count, max_size=count))]
+
+    return uniforms
+
+
+def _sizes(noun: str, least: int, most: int, limit: int) -> st.SearchStrategy[int]:
+    if not (type(least) is type(most) is int and 1 <= least <= most <= limit):
+        raise InvalidInput(
+            f"min_{noun} is {quoted(least)} and max_{noun} is {quoted(most)}. "
+            f"Give whole numbers with 1 ≤ min_{noun} ≤ max_{noun} ≤ {limit}."
+        )
+    return st.integers(least, most)
+
+
+@st.composite
+def _cases(draw: st.DrawFn, family: Family, sizes: dict[str, Any]) -> Case:
+    space = Space(family, tuple(family.inputs))
+    return space.draw(_uniforms(draw), {axis: draw(size) for axis, size in sizes.items()})
+
+
+def trajectories(
+    *, min_steps: int = 1, max_steps: int = 8, masked: bool = False
+) -> st.SearchStrategy[Case]:
+    """Dicts of the inputs of returns and advantages, with every kind of episode end.
+
+    >>> from hypothesis import find
+    >>> find(trajectories(), lambda case: case["truncated"].any())["truncated"].tolist()
+    [True]
+    """
+    names = tuple(name for name in families.TRAJECTORY.inputs if not name.endswith("_bar"))
+    steps = _sizes("steps", min_steps, max_steps, 500)
+    return _sequences(Space(families.TRAJECTORY, names, {} if masked else {"mask": True}), steps)
+
+
+@st.composite
+def _sequences(draw: st.DrawFn, space: Space, steps: st.SearchStrategy[int]) -> Case:
+    case = space.draw(_uniforms(draw), {"B": 1, "T": draw(steps)})
+    if not case["mask"].any():
+        case = space.settled(case | {"mask": ~case["mask"]})
+    inputs = space.family.inputs
+    return {name: case[name][0] if inputs[name].axes else case[name] for name in space.free}
+
+
+def samples(*, min_features: int = 1, max_features: int = 4) -> st.SearchStrategy[Case]:
+    """Dicts of the inputs of one linear update: `phi`, `next_phi`, `theta`, `w`, `reward`, ...
+
+    >>> from hypothesis import find
+    >>> find(samples(), lambda case: case["phi"].any())["phi"].tolist()
+    [1.0]
+    """
+    sizes = {"k": _sizes("features", min_features, max_features, 500)}
+    return _cases(families.SAMPLE, sizes)
+
+
+def transitions(
+    *, min_size: int = 1, max_size: int = 4, max_actions: int = 3
+) -> st.SearchStrategy[Case]:
+    """Dicts of the inputs of Q-learning's targets, for a batch of transitions.
+
+    >>> from hypothesis import find
+    >>> find(transitions(), lambda case: case["next_q"].shape[1] > 1)["next_q"].shape
+    (1, 2)
+    """
+    sizes = {
+        "B": _sizes("size", min_size, max_size, 100),
+        "A": _sizes("actions", 1, max_actions, 10),
+    }
+    return _cases(families.TRANSITIONS, sizes).map(_untied)
+
+
+def _untied(case: Case) -> Case:
+    online = case["next_q_online"]
+    online[range(len(online)), online.argmax(axis=1)] += 1 + abs(online).max()
+    return case
+
+
+def mdps(
+    *, min_states: int = 1, max_states: int = 4, min_actions: int = 1, max_actions: int = 3
+) -> st.SearchStrategy[MDP]:
+    """MDPs with rational entries, states and actions 0, 1, ..., and at times a terminal state.
+
+    Rewards depend on the successor. Ties and zero probabilities are common.
+
+    >>> from hypothesis import find
+    >>> find(mdps(), lambda mdp: len(mdp.states) > 1)
+    MDP(2 states, 1 action, discount 1/2)
+    """
+    states = _sizes("states", min_states, max_states, 12)
+    return _mdps(states, _sizes("actions", min_actions, max_actions, 8))
+
+
+@st.composite
+def _mdps(draw: st.DrawFn, states: st.SearchStrategy[int], actions: st.SearchStrategy[int]) -> MDP:
+    size, width, uniforms = draw(states), draw(actions), _uniforms(draw)
+    discount, ends = uniforms(2)
+    labels: list[Label] = [*range(size), *[END] * (ends > 0.6)]
+    P = _rows(uniforms, Kind.DISTRIBUTION, size * width, len(labels))
+    rewards = iter(uniforms(size * width * len(labels)))
+    rows = [
+        (*divmod(i, width), successor, p, reward)
+        for i, row in enumerate(P)
+        for successor, p, reward in zip(
+            labels, row, (pick(_REWARDS, u) for u in rewards), strict=False
+        )
+        if p
+    ]
+    return MDP(rows, discount=pick(_DISCOUNTS, discount), terminal=labels[size:], start=0)
+
+
+def _rows(uniforms: Uniforms, kind: Kind, count: int, width: int) -> list[list[Fraction]]:
+    rows = Draws(uniforms, (1,)).array(kind, (count, width)).tolist()
+    return [list(map(Fraction, row)) for row in rows]
+
+
+@st.composite
+def policies(draw: st.DrawFn, mdp: MDP, *, full_support: bool = False) -> dict[Label, Any]:
+    """Policies for an MDP, as tables. With `full_support` every action has a chance.
+
+    >>> from hypothesis import find
+    >>> mdp = MDP([("A", "stay", "A", 1, 0), ("A", "try", "A", 1, 1)], discount="1/2")
+    >>> find(policies(mdp, full_support=True), lambda policy: True)
+    {'A': {'stay': Fraction(1, 4), 'try': Fraction(3, 4)}}
+    """
+    uniforms, kind = _uniforms(draw), Kind.WEIGHTS if full_support else Kind.DISTRIBUTION
+    return {
+        state: dict(zip(actions, _rows(uniforms, kind, 1, len(actions))[0], strict=True))
+        for state, actions in mdp.actions.items()
+        if actions != (None,)
+    }
+
+
+def problems(
+    *, min_states: int = 1, max_states: int = 4, min_actions: int = 1, max_actions: int = 3
+) -> st.SearchStrategy[Problem]:
+    """Problems with a policy, a behaviour that covers it, independent features and positive weights.
+
+    >>> from hypothesis import find
+    >>> find(problems(), lambda problem: problem.width > 1)
+    Problem(2 states, 1 action, 2 features, discount 1/2, weighting by table)
+    """
+    return _problems(
+        mdps(
+            min_states=min_states,
+            max_states=max_states,
+            min_actions=min_actions,
+            max_actions=max_actions,
+        )
+    )
+
+
+@st.composite
+def _problems(draw: st.DrawFn, models: st.SearchStrategy[MDP]) -> Problem:
+    mdp, uniforms = draw(models), _uniforms(draw)
+    size = len(mdp.states)
+    width = draw(st.integers(1, min(size, 4)))
+    # Some rows form a triangle with no zero on its diagonal, so the columns are independent.
+    features = [
+        [
+            0 if s < j else pick((1, 2, -1) if s == j else (0, 1, -1, 2), u)
+            for j, u in enumerate(uniforms(width))
+        ]
+        for s in range(size)
+    ]
+    return Problem(
+        mdp,
+        policy=draw(policies(mdp)),
+        behavior=draw(policies(mdp, full_support=True)),
+        features=draw(st.permutations(features)),
+        weighting=_rows(uniforms, Kind.WEIGHTS, 1, size)[0],
+    )
