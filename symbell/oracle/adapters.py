@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from symbell.oracle.arrays import LAYOUTS, Layout
-from symbell.oracle.judging import Bench, Verdict
-from symbell.search.draws import Kind
+import numpy as np
 
-_COMMON = (0.99, 0.95, 0.9, 1.0, 0.0)
+from symbell.oracle.arrays import LAYOUTS, Layout
+from symbell.oracle.judging import MINOR, Bench, Verdict
+from symbell.oracle.planning import broken_rule
+from symbell.search.draws import Kind
+from symbell.search.families import Case
+
+_COMMON = (0.99, 0.95, 0.9, 1.0, 0.0, 2, 3, 5)
 
 
 def unasked(bench: Bench) -> list[str]:
@@ -65,20 +69,18 @@ def _guesses(bench: Bench, neutral: dict[str, Any], others: list[str]) -> Iterat
     axes, kind, _ = bench.space.family.inputs[others[0]]
     if len(others) == 1 and not axes:
         defaults = [p.default for p in bench.subject.parameters if type(p.default) in (int, float)]
-        for x in dict.fromkeys([*defaults, *((1, 2, 3, 5) if kind is Kind.COUNT else _COMMON)]):
-            if (
-                type(x) is int and x > 0
-                if kind is Kind.COUNT
-                else 0 <= x < 1 + (x == 1 and kind is Kind.UNIT)
-            ):
-                yield neutral | {others[0]: x}
+        for x in dict.fromkeys([*defaults, *_COMMON]):
+            if broken_rule(kind, np.array(x)) is None:
+                yield neutral | {others[0]: int(x) if kind is Kind.COUNT else x}
     elif len(others) == 1 and kind is Kind.VALUE:
         yield neutral | {others[0]: 0.0}
 
 
-def other_arrangement(bench: Bench) -> str | None:
+def other_arrangement(bench: Bench, failing: Sequence[Verdict]) -> str | None:
     """Another layout, or transposed inputs, with which the function passes."""
-    bench = holding(bench, neutral_values(bench))
+    neutral = neutral_values(bench)
+    bench = holding(bench, neutral)
+    failed = [bench.space.settled(_switched(verdict.case, neutral)) for verdict in failing[:10]]
     subject, space = bench.subject, bench.space
     if bench.spec.axes == "BT":
         for layout in map(Layout, LAYOUTS):
@@ -91,7 +93,12 @@ def other_arrangement(bench: Bench) -> str | None:
             # Code for one layout often passes with a single sequence of another.
             worth_trying = layout.batched or not subject.layout.batched
             movable = all(getattr(x, "ndim", 0) < 2 or len(x) == 1 for x in space.held.values())
-            if layout != subject.layout and worth_trying and movable and other.right_formula(30):
+            if (
+                layout != subject.layout
+                and worth_trying
+                and movable
+                and other.right_formula(failed)
+            ):
                 return (
                     f"It passes with layout={layout.name!r}, so the likely cause is the adapter: "
                     f"the axes that it takes are transposed or differ from {subject.layout.name!r}."
@@ -102,7 +109,9 @@ def other_arrangement(bench: Bench) -> str | None:
         name for name in subject.asked if name in inputs and len(inputs[name].axes) > 1
     )
     for names in (*combinations(matrices, 1), *combinations(matrices, 2)):
-        if replace(bench, subject=replace(subject, transposed=frozenset(names))).right_formula(30):
+        if replace(bench, subject=replace(subject, transposed=frozenset(names))).right_formula(
+            failed
+        ):
             axes = " and ".join(f"{name} is ({', '.join(inputs[name].axes)})" for name in names)
             return (
                 f"It passes when the first two axes of {' and '.join(names)} are transposed, so "
@@ -113,38 +122,31 @@ def other_arrangement(bench: Bench) -> str | None:
     return None
 
 
-def part_of_output(bench: Bench, smallest: Verdict) -> str | None:
+def _switched(case: Case, neutral: Mapping[str, Any]) -> Case:
+    arrays = {name: np.full(np.shape(case[name]), x) for name, x in neutral.items()}
+    return case | {name: x if x.ndim else x.item() for name, x in arrays.items()}
+
+
+def part_of_output(bench: Bench) -> str | None:
     """Which item of a returned tuple is the answer, or which reshaping makes it one."""
-    output = smallest.trial.output
-    if output is None:
-        return None
-    shape = bench.judge.layout.arranged(smallest.exact, bench.spec.axes).shape
-    trials = [verdict.trial for verdict in bench.fresh(30)]
+    verdicts = list(bench.fresh(30))
 
-    def passes(change: Any) -> bool:
-        return all(
-            trial.output is not None
-            and not bench.judge(trial._replace(output=change(trial), changes={})).faults
-            for trial in trials
-        )
+    def passes(change: Callable[[Any, tuple[int, ...]], Any]) -> bool:
+        for verdict in verdicts:
+            shape = np.shape(bench.judge.layout.arranged(verdict.exact, bench.spec.axes))
+            try:
+                output = np.asarray(change(verdict.trial.output, shape))
+            except (AttributeError, IndexError, TypeError, ValueError):  # it does not fit
+                return False
+            if set(bench.judge(verdict.trial._replace(output=output)).faults) - MINOR:
+                return False
+        return True
 
-    if output.shape[1:] == shape:
-        for i in range(min(len(output), 4) * (len(output) > 1)):
-            if passes(
-                lambda trial, i=i: (
-                    trial.output[i % len(trial.output)] if trial.output.ndim else trial.output
-                )
-            ):
-                return (
-                    f"Item [{i}] of what it returns is right. Have the adapter return that alone."
-                )
-
-    def reshaped(trial: Any) -> Any:
-        wanted = bench.judge.layout.arranged(bench.spec.answer(trial.case), bench.spec.axes)
-        return (
-            trial.output.reshape(wanted.shape) if trial.output.size == wanted.size else trial.output
-        )
-
-    if passes(reshaped):
+    if passes(lambda output, shape: output.reshape(shape)):
         return "The numbers are right; only the shape is not."
-    return "It returns the transpose." if passes(lambda trial: trial.output.T) else None
+    if passes(lambda output, shape: output.T):
+        return "It returns the transpose."
+    for i in range(4):
+        if passes(lambda output, shape, i=i: output[i]):  # type: ignore[misc]
+            return f"Item [{i}] of what it returns is right. Have the adapter return that alone."
+    return None

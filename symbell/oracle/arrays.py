@@ -28,6 +28,7 @@ SINGLE = Precision(2.0**-23, 2.0**-126, 3e38, "float32")
 HALF = Precision(2.0**-10, 2.0**-14, 65504.0, "float16")
 BRAIN = Precision(2.0**-7, 2.0**-126, 3e38, "bfloat16")
 PRECISIONS = {p.name: p for p in (DOUBLE, SINGLE, BRAIN, HALF)}
+UNREADABLE = (TypeError, ValueError, OverflowError)
 _BY_SIZE = {2: HALF, 4: SINGLE}
 
 
@@ -40,7 +41,7 @@ def precision_named(dtype: object) -> Precision | None:
 def read(x: Any) -> tuple[Floats, Precision]:
     """The numbers in an array, a tensor, a number or nested sequences of them, and their type.
 
-    Raises TypeError or ValueError for anything else.
+    Raises one of `UNREADABLE` for anything else.
     """
     if isinstance(x, np.ndarray | np.generic) and x.dtype.kind in "fiub":
         precision = _BY_SIZE.get(x.dtype.itemsize, DOUBLE) if x.dtype.kind == "f" else DOUBLE
@@ -84,7 +85,7 @@ class Layout:
         return "B" in self.name
 
     def arranged(self, x: Any, axes: str) -> Any:
-        """An array with these inner axes, as the function sees it. "B_" is one for each sequence."""
+        """An array with these inner axes, as the function sees it. "B_" is one a sequence."""
         if axes not in ("BT", "B_"):
             return x
         x = x[0] if not self.batched else x.T if self.name.startswith("TB") else x

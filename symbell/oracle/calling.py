@@ -13,7 +13,7 @@ import numpy as np
 
 from symbell.errors import InvalidInput
 from symbell.model.labels import quoted, suggestion
-from symbell.oracle.arrays import DOUBLE, PRECISIONS, Floats, Layout, Precision, read
+from symbell.oracle.arrays import DOUBLE, PRECISIONS, UNREADABLE, Floats, Layout, Precision, read
 from symbell.oracle.views import View, views_of
 from symbell.search.families import Case, Family
 
@@ -95,7 +95,10 @@ class Subject:
 
     @cached_property
     def takes_keywords(self) -> bool:
-        return any(parameter.kind is Parameter.VAR_KEYWORD for parameter in self.parameters)
+        """Whether it has **keywords alone. Beside named inputs, they are options of its own."""
+        known = {"case", *self.family.inputs, *self.views}
+        named = any(parameter.name in known for parameter in self.parameters)
+        return not named and any(p.kind is Parameter.VAR_KEYWORD for p in self.parameters)
 
     @property
     def takes_all(self) -> bool:
@@ -129,7 +132,7 @@ class Subject:
             return Trial(inputs._received, None, inputs._precision, error)
         try:
             output, precision = read(returned)
-        except (TypeError, ValueError) as reason:
+        except UNREADABLE as reason:
             return Trial(inputs._received, unreadable=str(reason))
         precision = max(precision, inputs._precision)
         return Trial(inputs._received, output, precision, changes=inputs._changes())
@@ -142,7 +145,6 @@ class Subject:
             given = inputs if parameter.name == "case" else inputs[parameter.name]
             if parameter.kind is Parameter.POSITIONAL_ONLY:
                 positional.append(given)
-                keywords.pop(parameter.name, None)
             else:
                 keywords[parameter.name] = given
         return self.function(*positional, **keywords)
@@ -171,7 +173,7 @@ class Inputs(Mapping[str, Any]):
         return self[name]
 
     @property
-    def values(self) -> Any:  # type: ignore[override]
+    def values(self) -> Any:
         """The input, not the method of a mapping."""
         return self["values"]
 
@@ -193,7 +195,7 @@ class Inputs(Mapping[str, Any]):
             if name in self._case:
                 x, axes = self._case[name], subject.family.inputs[name].axes
             elif name in subject.views:
-                x, axes = subject.views[name].make(self._case), subject.views[name].axes  # type: ignore[assignment]
+                x, axes = subject.views[name].make(self._case), subject.views[name].axes
             else:
                 raise subject.unknown(name)
             self._given[name] = self._converted(name, x, axes) if type(x) is np.ndarray else x
@@ -211,12 +213,13 @@ class Inputs(Mapping[str, Any]):
         given = subject.array(given)
         try:
             seen, precision = read(given)
-        except (TypeError, ValueError):  # an object of the user's own: nothing to read back
+        except UNREADABLE:  # an object of the user's own: nothing to read back
             return given
         self._before[name] = seen
         if real:
             self._precision = max(self._precision, precision)
-            if name in self._case and seen.size == x.size and not subject.transposed:
+            faithful = seen.size == x.size and np.isfinite(seen).all()
+            if name in self._case and faithful and not subject.transposed:
                 back = subject.layout.restored(seen.reshape(x.shape), axes)
                 self._received = self._received | {name: back}
         return given
@@ -228,7 +231,7 @@ class Inputs(Mapping[str, Any]):
             if self._subject.array is not None:
                 try:
                     after = read(after)[0]
-                except (TypeError, ValueError, RuntimeError):  # as when JAX took over its buffer
+                except (*UNREADABLE, RuntimeError):  # as when JAX took over its buffer
                     after = np.array([])
             if after.shape != before.shape or after.tobytes() != before.tobytes():
                 changes[name] = before, after

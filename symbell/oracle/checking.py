@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,13 +22,14 @@ from symbell.oracle.planning import (
     specification,
     whole_number,
 )
-from symbell.oracle.reports import Finding, Mismatch, Report, finding, mismatch, regression_test
+from symbell.oracle.reports import Finding, Mismatch, Report, finding, mismatch
 from symbell.oracle.searching import Outdated, best_reading, passed, quiet, search
-from symbell.oracle.specs import Spec
-from symbell.search import families
+from symbell.oracle.snippets import regression_test
 from symbell.search.draws import Kind, seeded
 from symbell.search.families import Case
 from symbell.search.models import arrays_of
+
+_LINKED = ("values", "next_values", "terminated", "truncated", "mask")
 
 
 def check(
@@ -57,7 +58,8 @@ def check(
     gives the axes of any new input that a specification of your own takes.
 
     >>> def returns(rewards, gamma):
-    ...     return [sum(gamma**k * r for k, r in enumerate(rewards[t:])) for t in range(len(rewards))]
+    ...     tails = [rewards[t:] for t in range(len(rewards))]
+    ...     return [sum(gamma**k * r for k, r in enumerate(tail)) for tail in tails]
     >>> check(returns, "discounted_return", terminated=False, truncated=False, examples=30)
     discounted_return: passed 30 cases at float64 precision.
     """
@@ -65,7 +67,7 @@ def check(
     options = Options(layout, dtype, array, atol, convention, inputs or {})
     wanted, asked = specification(spec, options), set[str]()
     if examples is None:  # a wrong choice between actions can be rare
-        examples = 1500 if wanted.score else 600
+        examples = 2000 if wanted.score else 1000
     count = whole_number(examples, "examples", 1, MOST_EXAMPLES)
     seed = whole_number(seed, "seed", 0, 2**64)
     while True:
@@ -77,7 +79,7 @@ def check(
             continue
         if isinstance(found, Report):
             return found
-        raise _failure(function, spec, wanted, found, options)
+        raise _failure(function, spec, bench, found, options)
 
 
 def _watch(bench: Bench) -> Callable[[], bool]:
@@ -88,10 +90,17 @@ def _watch(bench: Bench) -> Callable[[], bool]:
 
 
 def _failure(
-    function: Any, given: Any, spec: Spec, findings: list[Finding], options: Options
+    function: Any, given: Any, bench: Bench, findings: list[Finding], options: Options
 ) -> Mismatch:
-    test = regression_test("compare", function, given, findings, options.changed())
-    return mismatch(function, spec.name, findings, test)
+    told = {name: findings[0].inputs.get(name) for name in _unread_defaults(bench)}
+    keywords = options.changed() | {name: x for name, x in told.items() if x is not None}
+    test = regression_test("compare", function, given, findings, keywords)
+    return mismatch(function, bench.spec.name, findings, test)
+
+
+def _unread_defaults(bench: Bench) -> set[str]:
+    """Such as V-trace's λ. A case sets these only for a function that takes them."""
+    return bench.spec.defaults.keys() - bench.subject.asked - {"mask"}
 
 
 def compare(
@@ -123,11 +132,14 @@ def compare(
     with quiet():
         while True:
             bench = plan(function, wanted, options, {}, asked)
-            given = _given(case, bench) | more
-            bench = _holding_all(function, wanted, options, given, bench)
-            only = only_case(bench)
+            unread = _unread_defaults(bench)
+            given = {
+                name: x for name, x in _given(case, bench).items() if name not in unread
+            } | more
+            bench = plan(function, wanted, options, _switched_off(bench) | given, asked)
+            only = only_case(bench, relinked=more.keys() & _LINKED)
             trial = bench.subject.run(only)
-            if not needs_actions(bench.spec, asked):
+            if unread == _unread_defaults(bench) and not needs_actions(bench.spec, asked):
                 break
         _require(bench, bench.subject.sources(asked))
         bench, followed, (verdict,) = best_reading(bench, [trial])
@@ -141,7 +153,7 @@ def compare(
             finding(bench, fault, verdict, at_a_glance(bench, fault, verdict))
             for fault in verdict.faults
         ]
-    raise _failure(function, spec, wanted, findings, options)
+    raise _failure(function, spec, bench, findings, options)
 
 
 def _given(case: Any, bench: Bench) -> Case:
@@ -153,11 +165,9 @@ def _given(case: Any, bench: Bench) -> Case:
     return {name: case[name] for name in case}
 
 
-def _holding_all(function: Any, spec: Spec, options: Options, given: Case, bench: Bench) -> Bench:
-    inputs = bench.space.family.inputs
-    off = {n: inputs[n].neutral for n in bench.space.names if inputs[n].neutral is not None}
-    off = {name: x for name, x in off.items() if name not in spec.defaults or name == "mask"}
-    return plan(function, spec, options, off | given, bench.subject.asked)
+def _switched_off(bench: Bench) -> Case:
+    neutral = {name: bench.space.family.inputs[name].neutral for name in bench.space.names}
+    return {name: x for name, x in neutral.items() if x is not None}
 
 
 def _require(bench: Bench, names: Iterable[str]) -> None:
@@ -165,27 +175,20 @@ def _require(bench: Bench, names: Iterable[str]) -> None:
         raise InvalidInput(f"The case has no {listed(missing)}. Add it, or give it as a keyword.")
 
 
-def only_case(bench: Bench) -> Case:
-    """An adapter that takes `case` is offered every input; those not given are never read."""
-    space = bench.space
+def only_case(bench: Bench, relinked: Collection[str] = ()) -> Case:
+    """The case that a bench holds, made consistent again with the inputs `relinked`.
+
+    An adapter that takes `case` is offered every input, so those not given are drawn.
+    """
+    family = bench.space.family
     _require(bench, bench.spec.needs)
-    case = space.draw(seeded(0), dict.fromkeys("BTSAk", 1))
-    reason = space.family.obstacle({n: x for n, x in case.items() if n in bench.relevant})
-    # A case that is only ill conditioned gets a wide tolerance instead.
-    if reason and not (
-        space.family.obstacle is families.PROCESS.obstacle and _regular(bench, case)
-    ):
+    case = bench.space.draw(seeded(0), dict.fromkeys(family.shapes[0], 1))
+    if relinked:
+        family.repair(case, relinked)
+    relevant = bench.relevant
+    if reason := family.obstacle({name: x for name, x in case.items() if name in relevant}):
         raise InvalidInput(f"The case is not valid: {reason}.")
     return case
-
-
-def _regular(bench: Bench, case: Case) -> bool:
-    try:
-        return bool(
-            np.isfinite(bench.spec.scale(case).growth) and bench.spec.scale(case).growth < 1e13
-        )
-    except ZeroDivisionError:
-        return False
 
 
 def _has_integer_rewards(bench: Bench, given: Case) -> bool:

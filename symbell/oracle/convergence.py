@@ -14,6 +14,7 @@ from symbell.search.families import Case, policy_matrix
 
 _MOST_SWEEPS = 20_000
 _REMEDY = "Iterate longer, or allow for it with atol=."
+_SOLVED = ("value", "q", "optimal_value", "optimal_policy", "msve", "td_fixed_point")
 
 
 def early_stopping(bench: Bench | None, name: str, failing: Sequence[Verdict]) -> str | None:
@@ -23,32 +24,42 @@ def early_stopping(bench: Bench | None, name: str, failing: Sequence[Verdict]) -
     if name in ("value", "optimal_value"):
         if _off_by_a_constant(failing):
             return (
-                "It stops early, with V off by the same constant in every state. That is what "
-                f"stopping on the span of the change leaves: the policy is right, V is not. {_REMEDY}"
+                "V is off by about the same constant in every state. An iteration leaves that when "
+                "it stops early, on the span of the change: the policy is right, V is not. "
+                + _REMEDY
             )
         sweeps = [_sweeps_to(verdict, name) for verdict in sample]
-        if len(found := [n for n in sweeps if n]) >= max(1, 0.75 * len(sweeps)):
+        found = [n for n in sweeps if n]
+        if len(found) >= 0.75 * len(sweeps) and max(found, default=0) > 1:
             count = f"{min(found):,}" + f" to {max(found):,}" * (max(found) > min(found))
             return (
                 "It stops early: the formula is right, but the answer is that of value iteration "
-                f"after {count} sweep{'s' * (max(found) > 1)}, before it has converged. {_REMEDY}"
+                f"after {count} sweeps, before it has converged. {_REMEDY}"
             )
-    if bench is not None and bench.spec.score is None and _right_when_easy(bench, sample):
+    if bench is not None and name in _SOLVED and _right_when_easy(bench, sample):
         return (
-            "It seems to stop early: it is right where an iteration would converge at once, with "
-            f"a small γ and large rewards, and drifts off otherwise. {_REMEDY}"
+            "It seems to stop early: it is right on the same models once the rewards are large"
+            f"{' and γ is small' * (bench.spec.score is None)}, where an iteration gets much "
+            f"nearer its limit before it stops. {_REMEDY}"
         )
     return None
 
 
 def _off_by_a_constant(failing: Sequence[Verdict]) -> bool:
-    """A threshold on the size of the change leaves errors that differ as much as they are large."""
+    """With one state the span is 0 at once, so the error is large even where γ is small.
+
+    That tells it from a threshold on the change, whose errors are nearly level too.
+    """
     errors = [v.theirs - v.exact for v in failing if v.theirs is not None and v.exact.size > 1]
-    large = [(v.theirs, v.exact) for v in failing if v.gaps().max() > 0.2 * abs(v.exact).max()]
-    level = [np.ptp(error) <= 0.02 * abs(error).max() for error in errors]
-    one_state = [v for v in failing if v.exact.size == 1 and v.case["gamma"] <= 0.5]
-    at_once = all(v.gaps().max() > 0.05 * abs(v.exact).max() for v in one_state)
-    return len(level) >= 3 and np.mean(level) > 0.5 and bool(large and one_state) and at_once
+    level = [np.ptp(error) <= 0.05 * abs(error).max() for error in errors]
+    at_once = any(
+        v.exact.size == 1
+        and v.case["gamma"] <= 0.5
+        and v.gaps().max() > max(0.2, abs(v.exact[0]) / 5)
+        for v in failing
+    )
+    without_reward = any(not verdict.scale.magnitude for verdict in failing)
+    return at_once and not without_reward and len(level) >= 3 and bool(np.mean(level) > 0.8)
 
 
 def _sweeps_to(verdict: Verdict, name: str) -> int | None:
@@ -78,20 +89,17 @@ def _iterates(case: Case, name: str, in_place: bool) -> Iterator[Floats]:
 
 
 def _right_when_easy(bench: Bench, failing: Sequence[Verdict]) -> bool:
+    """A small γ would also hide a wrong choice of action, so a policy keeps its own."""
     inputs, free = bench.space.family.inputs, bench.space.free
-    if "gamma" not in free or inputs["gamma"].kind is not Kind.DISCOUNT:
-        return False
+    smaller = {"gamma": 0.1} if "gamma" in free and bench.spec.score is None else {}
+    amounts = [name for name in free if inputs[name].kind in (Kind.REWARD, Kind.VALUE)]
+    tried = 0
     for verdict in failing:
-        easy = verdict.case | {"gamma": 0.1}
-        for name in free:
-            if inputs[name].kind in (Kind.REWARD, Kind.VALUE):
-                easy[name] = easy[name] * 2.0**40
-        easy = bench.space.settled(easy)
-        if bench.space.obstacle(easy):
-            continue
-        again = bench.attempt(easy)
-        if again.theirs is None or not again.gaps().max() <= max(
-            again.allowed, 1e-9 * again.scale.magnitude
-        ):
-            return False
-    return True
+        larger = {name: verdict.case[name] * 2.0**20 for name in amounts}
+        easy = bench.space.settled(verdict.case | smaller | larger)
+        if not bench.space.obstacle(easy):
+            again, tried = bench.attempt(easy), tried + 1
+            close = max(again.allowed, 3e-9 * again.scale.magnitude)
+            if again.theirs is None or not again.gaps().max() <= close:
+                return False
+    return tried > 0

@@ -29,10 +29,11 @@ def diagnose(
 ) -> str | None:
     """None when nothing is confirmed. `verdicts` are those of the whole search."""
     evident = _evident(bench, fault, smallest)
+    failing = [verdict for verdict in verdicts if fault in verdict.faults]
     if fault is Fault.CRASH:
-        return _lines(evident, adapters.other_arrangement(bench))
+        return _lines(evident, adapters.other_arrangement(bench, failing))
     if fault is Fault.SHAPE:
-        cause = adapters.part_of_output(bench, smallest) or adapters.other_arrangement(bench)
+        cause = adapters.part_of_output(bench) or adapters.other_arrangement(bench, failing)
         return _lines(evident, cause)
     if fault is Fault.PRECISION:
         return _imprecise(bench, verdicts)
@@ -127,12 +128,23 @@ def _wrong_value(bench: Bench, smallest: Verdict, verdicts: Sequence[Verdict]) -
     if cause := _lines(known, adapters.missing_inputs(bench)):
         return cause
     return (
-        adapters.other_arrangement(bench)
+        adapters.other_arrangement(bench, failing)
         or whitened(evidence)
         or early_stopping(bench, bench.spec.name, failing or [smallest])
-        or recovered_formula(bench, smallest)
+        or (_poor_choice(smallest) if bench.spec.score else recovered_formula(bench, smallest))
         or _coarser_inside(verdicts, (HALF, BRAIN))
         or _lost_digits(verdicts)
+    )
+
+
+def _poor_choice(verdict: Verdict) -> str:
+    case, chosen = verdict.case, np.array(verdict.trial.output, dtype=int)
+    returns = case["R"] + case["gamma"] * case["P"] @ verdict.exact
+    s = int((verdict.exact - returns[np.arange(len(chosen)), chosen]).argmax())
+    return (
+        f"The policy is not optimal: in state {s} it takes action {chosen[s]}, with Q* = "
+        f"{returns[s, chosen[s]]:.8g}, where action {returns[s].argmax()} has "
+        f"{returns[s].max():.8g}."
     )
 
 
@@ -151,11 +163,17 @@ def _relative_errors(verdicts: Sequence[Verdict]) -> list[float]:
 
 
 def _coarser_inside(verdicts: Sequence[Verdict], precisions: Sequence[Precision]) -> str | None:
-    """Rounding to a coarser type shows on many cases, and at about that type's ε."""
+    """Rounding to a coarser type shows on many cases, at about that type's ε.
+
+    Unlike a small term that was added, it spares cases whose numbers have few bits.
+    """
     errors = _relative_errors(verdicts)
     compared = [v for v in verdicts if v.theirs is not None and Fault.NAN not in v.faults]
+    short = [v for v in compared if v.exact.any() and not (np.frexp(v.exact)[0] * 256 % 1).any()]
+    if len(errors) <= len(verdicts) / 10 or len(_inexact(short)) > max(2, 0.75 * len(short)):
+        return None
     for precision in precisions:
-        typical = len(errors) > len(verdicts) / 10 and median(errors) > precision.epsilon / 1000
+        typical = median(errors) > precision.epsilon / 1000
         if typical and all(v.gaps().max() <= v.allowed_at(precision) for v in compared):
             remedy = ' If that is intended, pass dtype="float32".' * (precision is SINGLE)
             return (
@@ -210,5 +228,7 @@ def _traits(family: Family, names: Sequence[str], case: Case) -> Iterator[str]:
             yield f"{name} above 1"
         elif kind is Kind.REWARD and np.abs(x).max() > 10:
             yield "large rewards"
+    if {"gamma", "lam"} <= set(names) and not case["gamma"] * case["lam"]:
+        yield "gamma·lam = 0"
     if {"terminated", "truncated"} <= set(names) and (case["terminated"] & case["truncated"]).any():
         yield "a step with both end flags"

@@ -131,9 +131,9 @@ def scripted_environment(
 
     >>> env = scripted_environment(rewards=[1, 2], values=[0, 5], next_values=[5, 7],
     ...                            truncated=[False, True])
-    >>> _ = env.reset()
-    >>> env.step(0)[:4], env.step(0)[:4]
-    ((array([5.], dtype=float32), 1.0, False, False), (array([7.], dtype=float32), 2.0, False, True))
+    >>> _ = env.reset(), env.step(0)
+    >>> env.step(0)
+    (array([7.], dtype=float32), 2.0, False, True, {})
     """
     script = {"rewards": rewards, "values": values, "next_values": next_values}
     script |= {"terminated": terminated, "truncated": truncated}

@@ -6,7 +6,7 @@ redraws the action too. Probabilities and sums are exact; the only rounding is t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -23,7 +23,7 @@ from symbell.oracle import tolerances
 from symbell.oracle.arrays import Floats, Layout
 from symbell.oracle.calling import Subject, Trial
 from symbell.oracle.judging import Bench
-from symbell.oracle.mistakes import DOUBLE_SAMPLING
+from symbell.oracle.mistakes.models import DOUBLE_SAMPLING
 from symbell.oracle.planning import (
     MOST_EXAMPLES,
     Options,
@@ -33,8 +33,9 @@ from symbell.oracle.planning import (
     subject_for,
     whole_number,
 )
-from symbell.oracle.reports import Report, mismatch, regression_test
+from symbell.oracle.reports import Report, mismatch
 from symbell.oracle.searching import quiet, search
+from symbell.oracle.snippets import regression_test
 from symbell.oracle.specs import SPECS, Spec, quantity_formula
 from symbell.search import families
 from symbell.search.draws import Kind, seeded
@@ -75,8 +76,7 @@ _ON_BEHAVIOR = "Its mean is the target for the behaviour policy: the ratio rho i
 
 def _draws(problem: Problem, s: int) -> Iterator[tuple[Scalar, Any, float, float]]:
     """The probability, next features, reward and ρ of each outcome of a state."""
-    assert problem.chain and problem.target  # `chain` explains a missing policy
-    target = problem.target[s]
+    target = (problem.target or ())[s]
     behaving = problem.behaving[s] if problem.behaving else target
     for action, chance in behaving.items():
         for p, t, reward in problem.mdp.table.outcomes[s][action] if chance else ():
@@ -147,8 +147,7 @@ def expectation(
     >>> expectation(td, examples.load("a_split"), [0, 0, 0]).tolist()
     [0.0, 0.25, 0.0]
     """
-    problem = as_problem(problem)
-    require_numbers(problem.symbols)
+    problem = _complete(problem)
     inner = subject_for(function, _SAMPLE, Options(dtype=dtype, array=array), set())
     trial = _mean(
         inner, problem, _weights(problem, theta), None if w is None else _weights(problem, w)
@@ -160,6 +159,13 @@ def expectation(
     if trial.changes:
         raise InvalidInput(f"The function overwrites its input {' and '.join(trial.changes)}.")
     return trial.output
+
+
+def _complete(model: Problem) -> Problem:
+    problem = as_problem(model)
+    require_numbers(problem.symbols)
+    _ = problem.chain, state_weights(problem), feature_rows(problem)  # each says what it lacks
+    return problem
 
 
 def _weights(problem: Problem, given: Any) -> Floats:
@@ -193,7 +199,7 @@ def _target(name: str, problem: Problem | None, uses_w: bool) -> Spec:
     def scale(case: Case) -> tolerances.Scale:
         case = fixed | case
         magnitude, growth = (tolerances.of_gradient if TARGETS[name] else tolerances.of_loss)(case)
-        condition = min(families.conditioning(case), 1e3) if uses_w else 1
+        condition = families.conditioning(case, on_range=True) if uses_w else 1
         return tolerances.Scale(magnitude, growth * condition)
 
     rivals = [
@@ -252,8 +258,7 @@ def check_estimator(
             )
         sizes = {} if "rho" in inner.asked or inner.takes_keywords else {"A": 1}
         if problem is not None:
-            problem = as_problem(problem)
-            state_weights(problem), feature_rows(problem)  # each says what is missing
+            problem = _complete(problem)
             sizes = {"k": problem.width}
         spec = specification(_target(target, problem, "w" in inner.asked), options)
         space = space_for(spec.family, set(spec.needs), held, Layout(), sizes)

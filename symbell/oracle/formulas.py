@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 import sympy
 
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def product(labels: Sequence[str], powers: Iterable[int]) -> str:
-    """Single letters stand side by side; longer names get a dot between them."""
-    pairs = [(label, power) for label, power in zip(labels, powers, strict=True) if power]
-    glue = "" if all(len(label.split("[")[0]) == 1 > label.isascii() for label, _ in pairs) else "·"
-    return glue.join(x + str(power).translate(_RAISED) * (power > 1) for x, power in pairs)
+def _is_letter(label: str) -> bool:
+    return not label[0].isascii()
+
+
+def product(labels: Sequence[str], powers: Iterable[int], number: str = "") -> str:
+    """Greek letters stand side by side; names get a dot between them."""
+    factors = [
+        label + str(power).translate(_RAISED) * (power != 1)
+        for label, power in zip(labels, powers, strict=True)
+        if power
+    ]
+    letters = number + "".join(filter(_is_letter, factors))
+    return "·".join(filter(None, [letters, *filterfalse(_is_letter, factors)]))
 
 
 def _number(x: sympy.Rational) -> str:
-    return str(x) if x.q <= 64 and 10**6 % x.q or x.q in (1, 2, 4) else f"{float(x):.10g}"
+    """9/16 and 1/3, but 0.9."""
+    return str(x) if x.q <= 1024 and x.q % 5 else f"{float(x):.10g}"
 
 
 def _joined(terms: Iterable[tuple[bool, str]]) -> str:
@@ -31,15 +41,10 @@ def _terms(polynomial: sympy.Expr) -> list[tuple[bool, str]]:
     found = sympy.Poly(polynomial, *symbols).terms() if symbols else [((), polynomial)]
     terms = []
     for powers, coefficient in sorted(found, key=lambda term: sum(term[0])):
-        letters, number = product(list(map(str, symbols)), powers), _number(abs(coefficient))
-        if letters:
+        number = _number(abs(coefficient))
+        if any(powers):
             number = "" if number == "1" else f"({number})" if "/" in number else number
-        terms.append(
-            (
-                bool(coefficient < 0),
-                number + "·" * (bool(number) and letters.isascii() and bool(letters)) + letters,
-            )
-        )
+        terms.append((bool(coefficient < 0), product(list(map(str, symbols)), powers, number)))
     return terms if polynomial else []
 
 
@@ -67,10 +72,11 @@ def expression(weight: sympy.Expr) -> str:
 
 
 def weighted_sum(weights: Mapping[str, sympy.Expr]) -> str:
+    """Each label times its weight. The label "" stands for the constant term."""
     terms = []
     for label, weight in weights.items():
         negative, text = _factor(weight)
-        terms.append(
-            (negative, label if text == "1" and label else "·".join(filter(None, (text, label))))
-        )
+        if label:
+            text = label if text == "1" else f"{text}·{label}"
+        terms.append((negative, text))
     return _joined(terms)

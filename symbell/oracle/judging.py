@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ class Fault(IntEnum):
     CRASH = auto()
     MUTATION = auto()
     PRECISION = auto()  # wrong for float64, but right to float32's precision
+
+
+MINOR = frozenset({Fault.PRECISION, Fault.MUTATION})
 
 
 class Verdict(NamedTuple):
@@ -119,7 +123,7 @@ class Bench:
         """Verdicts on cases that the main search did not use."""
         return map(self.attempt, self.space.cases(count, f"fresh {self.seed}"))
 
-    def right_formula(self, count: int = 60) -> bool:
-        """Whether fresh cases show nothing worse than float32 precision or a changed input."""
-        minor = {Fault.PRECISION, Fault.MUTATION}
-        return all(minor.issuperset(verdict.faults) for verdict in self.fresh(count))
+    def right_formula(self, failed: Iterable[Case] = ()) -> bool:
+        """Whether these cases and fresh ones show nothing worse than a minor fault."""
+        verdicts = chain(map(self.attempt, failed), self.fresh(100))
+        return all(MINOR.issuperset(verdict.faults) for verdict in verdicts)

@@ -11,7 +11,7 @@ import numpy as np
 
 from symbell.errors import InvalidInput
 from symbell.model.labels import quoted, suggestion
-from symbell.oracle.arrays import BRAIN, Layout, precision_named, read
+from symbell.oracle.arrays import BRAIN, UNREADABLE, Layout, precision_named, read
 from symbell.oracle.calling import Inputs, Subject
 from symbell.oracle.custom import custom_spec
 from symbell.oracle.judging import Bench, Judge
@@ -24,6 +24,7 @@ from symbell.search.families import Case, Family
 from symbell.search.spaces import Space
 
 MOST_EXAMPLES = 1_000_000
+_HOPELESS = 1e14
 _LARGEST = {"B": 1_000, "T": 5_000, "S": 200, "A": 200, "k": 1_000}
 _OPTIONS = ("layout", "dtype", "array", "atol", "convention", "examples", "seed", "sizes", "where")
 
@@ -119,12 +120,24 @@ def plan(
     if subject.takes_all or where is not None:
         names = set(spec.family.inputs)
     defaults = {name: x for name, x in spec.defaults.items() if not name == "mask" in asked}
-    space = space_for(spec.family, names, defaults | dict(held), subject.layout, sizes or {})
+    space = space_for(
+        family_for(spec, held), names, defaults | dict(held), subject.layout, sizes or {}
+    )
     plain = Subject(function, spec.family, subject.layout)
     allows = None if where is None else lambda case: bool(where(Inputs(plain, case)))
     return Bench(
         subject, judge_for(spec, options), replace(space, dtype=subject.dtype, allows=allows)
     )
+
+
+def family_for(spec: Spec, held: Mapping[str, Any]) -> Family:
+    """Features of the user's own may be ill conditioned, if the answer is still determined."""
+
+    def singular(case: Case) -> str | None:
+        solvable = spec.scale(case).growth < _HOPELESS
+        return None if solvable else f"with these features, {spec.name} is not determined"
+
+    return replace(spec.family, obstacle=singular) if "features" in held else spec.family
 
 
 def space_for(
@@ -162,11 +175,11 @@ def _read_input(
     axes, kind, _ = family.inputs[name]
     try:
         x = read(given)[0]
-    except (TypeError, ValueError) as reason:
+    except UNREADABLE as reason:
         raise InvalidInput(
             f"{name} must be a number or an array of numbers, but {reason}."
         ) from None
-    if rule := _broken_rule(kind, x):
+    if rule := broken_rule(kind, x):
         raise InvalidInput(f"{name} is {quoted(given)}. It must be {rule}.")
     x = x.astype(bool if kind in BOOLEAN else int if kind is Kind.COUNT else float)
     if not x.ndim:
@@ -192,8 +205,8 @@ def _read_input(
     return x
 
 
-def _broken_rule(kind: Kind, x: Any) -> str | None:
-    rule, holds = "finite", np.isfinite(x)
+def broken_rule(kind: Kind, x: Any) -> str | None:
+    rule, holds = "finite, and at most 1e50 in size", abs(x) <= 1e50
     if kind in BOOLEAN:
         rule, holds = "true or false", (x == 0) | (x == 1)
     elif kind is Kind.COUNT:

@@ -1,38 +1,45 @@
 """Explains an unknown mistake: recovers the formula that the code computes, and compares it.
 
-The flags, sizes and probabilities stay those of the smallest failing case. Every other number
+The flags, sizes and transitions stay those of the smallest failing case. Every other number
 becomes a variable. If no formula fits, fewer do, or they stay near their failing values.
 """
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
 
-from symbell.oracle.arrays import SINGLE
+from symbell.oracle.arrays import SINGLE, Precision
 from symbell.oracle.fitting import BlackBox, Fit, NoFormula, agrees, fit
 from symbell.oracle.formulas import expression, product, weighted_sum
 from symbell.oracle.judging import Bench, Verdict
-from symbell.search.draws import REAL, Kind
+from symbell.search.draws import REAL, SIMPLEX, Kind
 from symbell.search.families import Case
 
 _MOST_VARIABLES = 30
 _MOST_LINES = 4
+_LONGEST_SUM = 240
 _LETTERS = {"gamma": "γ", "lam": "λ", "rho": "ρ"}
+_CONSTANT = ("terminated", "truncated", "mask", "n", "P", "P_pi", "rho_bar", "c_bar")
 
-Box = list[tuple[float, float]]
 Weights = dict[tuple[int, ...], sympy.Expr]
 
 
 class Variable(NamedTuple):
+    """One entry of an input. `width` is the length of the input's last axis."""
+
     name: str
-    index: tuple[int, ...]
+    entry: tuple[int, ...]
     kind: Kind
     value: float
     label: str
+    width: int
 
     @property
     def is_data(self) -> bool:
@@ -42,6 +49,8 @@ class Variable(NamedTuple):
     def range(self, near: bool) -> tuple[float, float]:
         if self.kind is Kind.RATIO:  # on its own side of the clip
             return (1.05, 3.0) if self.value > 1 else (0.05, 0.95)
+        if self.kind in SIMPLEX:  # the row's last entry takes what is left
+            return 0.1 / (self.width - 1), 0.9 / (self.width - 1)
         if not self.is_data:
             return 0.03, 0.93
         low, high = sorted((0.8 * self.value, 1.4 * self.value))
@@ -50,73 +59,63 @@ class Variable(NamedTuple):
 
 def recovered_formula(bench: Bench, smallest: Verdict) -> str | None:
     """What the function computes at its worst entry, against what it should."""
-    if bench.spec.score is not None:
-        return None
     gaps = smallest.gaps()
     entry = tuple(map(int, np.unravel_index(gaps.argmax(), gaps.shape)))
+    # Code that is wrong may also compute in float32 without showing it.
+    precisions = dict.fromkeys([smallest.trial.precision, max(smallest.trial.precision, SINGLE)])
     for variables, near in _attempts(list(_variables(bench, smallest.case))):
-        # Code that is wrong may also compute in float32 without showing it.
-        for precision in dict.fromkeys(
-            [smallest.trial.precision, max(smallest.trial.precision, SINGLE)]
-        ):
-            probe = _Probe(bench, smallest.case, variables, entry, precision)
-            try:
-                if text := probe.difference(near):
+        for precision in precisions:
+            with suppress(NoFormula):
+                if text := _Probe(bench, smallest.case, variables, entry, precision).compare(near):
                     return text
-            except NoFormula:
-                continue
     return None
 
 
 def _variables(bench: Bench, case: Case) -> Iterator[Variable]:
-    for name in set(bench.relevant).intersection(bench.space.free):
-        axes, kind, _ = bench.space.family.inputs[name]
-        if kind not in (*REAL, Kind.UNIT, Kind.DISCOUNT, Kind.RATIO):
+    for name in bench.relevant:
+        if name in _CONSTANT or name in bench.space.held:
             continue
-        for index in np.ndindex(np.shape(case[name])):
-            value = float(np.asarray(case[name])[index])
-            label = _LETTERS.get(name, name) + bench.judge.layout.subscript(index, axes)
-            variable = Variable(name, index, kind, value, label)
-            if kind is not Kind.RATIO or value != 1:
-                # next_values[t] is no variable of its own where it must equal values[t + 1].
-                moved = _placed(bench, case, [variable], [value + 1])
-                if np.asarray(moved[name])[index] != value:
+        (axes, kind, _), x = bench.space.family.inputs[name], np.asarray(case[name])
+        for entry in np.ndindex(x.shape):
+            label = _LETTERS.get(name, name) + bench.judge.layout.subscript(entry, axes)
+            variable = Variable(name, entry, kind, float(x[entry]), label, (1, *x.shape)[-1])
+            if kind is not Kind.RATIO or variable.value != 1:
+                # Some entries follow from others, as next_values[t] does from values[t + 1].
+                moved = _placed(bench, case, [variable], [variable.value + 1])
+                if np.asarray(moved[name])[entry] != variable.value:
                     yield variable
 
 
 def _attempts(variables: list[Variable]) -> Iterator[tuple[list[Variable], bool]]:
-    variables.sort(key=lambda v: (not v.is_data, not v.name.startswith(("r", "gamma")), v[:2]))
-    linear = [v for v in variables if v.kind is not Kind.FEATURE]
+    """Sets of variables, each with whether to stay near the failing values; fullest first."""
+    variables.sort(key=lambda v: (not v.is_data, v.kind is not Kind.REWARD, v.name))
+    real = [v for v in variables if v.kind not in SIMPLEX]
+    linear = [v for v in real if v.kind is not Kind.FEATURE]
     present = [v for v in linear if v.value or not v.is_data]
-    data = [v for v in linear if v.is_data]
-    seen = []
-    for attempt in (
-        (variables, False),
-        (linear, False),
-        (present, False),
-        (present, True),
-        (data, False),
-        ([v for v in data if v.value], False),
-        ([v for v in data if v.value], True),
-    ):
-        if 0 < len(attempt[0]) <= _MOST_VARIABLES and attempt not in seen:
-            seen.append(attempt)
+    data, present_data = ([v for v in some if v.is_data] for some in (linear, present))
+    attempts = [(some, False) for some in (variables, real, linear, present)]
+    attempts += [(present, True), (data, False), (present_data, False), (present_data, True)]
+    for i, attempt in enumerate(attempts):
+        if 0 < len(attempt[0]) <= _MOST_VARIABLES and attempt not in attempts[:i]:
             yield attempt
 
 
 def _placed(bench: Bench, case: Case, variables: list[Variable], point: Any) -> Case:
     case = {name: x.copy() if isinstance(x, np.ndarray) else x for name, x in case.items()}
     for variable, x in zip(variables, point, strict=True):
-        if variable.index:
-            case[variable.name][variable.index] = x
-        else:
+        if not variable.entry:
             case[variable.name] = float(x)
+            continue
+        row = case[variable.name][variable.entry[:-1]]
+        row[variable.entry[-1]] = x
+        if variable.kind in SIMPLEX:
+            row[-1] = 1 - row[:-1].sum()
     return bench.space.settled(case)
 
 
 class _Probe:
     def __init__(
-        self, bench: Bench, case: Case, variables: list[Variable], entry: Any, precision: Any
+        self, bench: Bench, case: Case, variables: list[Variable], entry: Any, precision: Precision
     ) -> None:
         self.bench, self.case, self.variables = bench, case, variables
         self.entry, self.precision = entry, precision
@@ -139,7 +138,7 @@ class _Probe:
 
         return evaluate
 
-    def difference(self, near: bool) -> str | None:
+    def compare(self, near: bool) -> str | None:
         box = [variable.range(near) for variable in self.variables]
         theirs = fit(self._box("theirs"), box)
         if not agrees(theirs, self._box("theirs"), np.array([v.value for v in self.variables])):
@@ -155,8 +154,9 @@ class _Probe:
     def _weights(self, found: Fit) -> Weights:
         """The weight on each product of data, as a function of the other variables."""
         count = len(self.data)
-        if any(len(q) > 1 for q in found.denominators[:count]):
+        if any(sum(map(bool, q)) > 1 for q in found.denominators[:count]):
             raise NoFormula
+        divisors = [q.index(Fraction(1)) for q in found.denominators[:count]]
         symbols = [sympy.Symbol(variable.label) for variable in self.variables[count:]]
         below = sympy.prod(
             sum(sympy.Rational(c) * x**i for i, c in enumerate(q))
@@ -165,8 +165,8 @@ class _Probe:
         weights: Weights = {}
         for powers, coefficient in found.terms.items():
             term = sympy.prod(x**p for x, p in zip(symbols, powers[count:], strict=True))
-            weight = weights.get(powers[:count], sympy.S.Zero)
-            weights[powers[:count]] = weight + sympy.Rational(coefficient.simplest()) * term
+            data = tuple(map(operator.sub, powers[:count], divisors))
+            weights[data] = weights.get(data, 0) + sympy.Rational(coefficient.simplest()) * term
         return {data: sympy.cancel(weights[data] / below) for data in sorted(weights, reverse=True)}
 
     def _text(self, theirs: Weights, exact: Weights, near: bool) -> str | None:
@@ -180,21 +180,24 @@ class _Probe:
         if not lines:
             return None
         if len(lines) > _MOST_LINES:
-            lines[_MOST_LINES:] = [f"{len(lines) - _MOST_LINES} more weights differ"]
+            lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES} more"]
+        sums = [{product(labels, m): w for m, w in side.items()} for side in (theirs, exact)]
+        own_sum, right_sum = map(weighted_sum, sums)
+        text = f"The formula is wrong{self._where(near)}: " + ";\n".join(lines) + "."
+        if max(len(own_sum), len(right_sum)) > _LONGEST_SUM:
+            return text
+        return f"{text}\n  yours = {own_sum}\n  exact = {right_sum}"
+
+    def _where(self, near: bool) -> str:
+        """The entry of the output, and the conditions under which the formula was found."""
         entry = self.bench.judge.layout.subscript(self.entry, self.bench.spec.axes)
-        clips = [
-            f"{v.label} {'>' if v.value > 1 else '<'} 1"
-            for v in self.variables
-            if v.kind is Kind.RATIO
+        varied = {variable.name for variable in self.variables}
+        conditions = [
+            f"{_LETTERS[name]} = {self.case[name]:g}"
+            for name in ("gamma", "lam")
+            if name in self.bench.spec.needs and name not in {*varied, *self.bench.spec.defaults}
         ]
-        where = f", with {' and '.join(clips)}" * bool(clips) + ", near this input" * near
-        sums = [
-            weighted_sum({product(labels, m): w for m, w in x.items()}) for x in (theirs, exact)
-        ]
-        return "\n".join(
-            [
-                f"The formula is wrong. In output{entry}{where}, " + ";\n".join(lines) + ".",
-                f"  yours = {sums[0]}",
-                f"  exact = {sums[1]}",
-            ]
-        )
+        ratios = [variable for variable in self.variables if variable.kind is Kind.RATIO]
+        conditions += [f"{v.label} {'>' if v.value > 1 else '<'} 1" for v in ratios]
+        given = f" with {' and '.join(conditions)}" * bool(conditions)
+        return f" in output{entry}" * bool(entry) + given + " near this input" * near

@@ -11,7 +11,8 @@ import numpy as np
 from symbell.errors import SymbellError
 from symbell.oracle.arrays import SINGLE
 from symbell.oracle.judging import Fault, Verdict
-from symbell.oracle.mistakes import FACTORS, Mistake, mistakes_for
+from symbell.oracle.mistakes import FACTORS, mistakes_for
+from symbell.oracle.mistakes.forms import Mistake
 from symbell.oracle.specs import SPECS, Formula, Spec
 from symbell.search.families import Case
 
@@ -24,7 +25,7 @@ Prediction = Callable[[Case], Any]
 def witnesses(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Cases with an answer to compare: failing ones first, and few that are costly."""
     usable = [v for v in verdicts if v.theirs is not None and Fault.NAN not in v.faults]
-    usable = [v for i, v in enumerate(usable) if v.exact.size <= 150 or Fault.VALUE in v.faults]
+    usable = [v for v in usable if v.exact.size <= 150 or Fault.VALUE in v.faults]
     failing = [v for v in usable if Fault.VALUE in v.faults]
     passing = [v for v in usable if Fault.VALUE not in v.faults]
     return failing[:_WITNESSES] + passing[:_WITNESSES]
@@ -34,12 +35,12 @@ def known_mistake(spec: Spec, evidence: Sequence[Verdict]) -> str | None:
     """`evidence` starts with a failing case. A mistake may come with a factor such as ½."""
     if sum(Fault.VALUE in verdict.faults for verdict in evidence) < _FEWEST_FAILURES:
         return None
+    if factor := constant_factor(evidence):
+        return factor
     candidates = list(_candidates(spec))
     for mistake, declarable, predict in candidates:
         if _explains(predict, 1.0, evidence):
             return mistake.text + _declaration(mistake.name) * declarable
-    if factor := constant_factor(evidence):
-        return factor
     for mistake, declarable, predict in candidates:
         for name, number in FACTORS.items():
             if _explains(predict, number, evidence):

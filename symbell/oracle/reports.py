@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from symbell.model.mdp import counted
 from symbell.oracle.judging import Bench, Fault, Verdict
 
 _WIDTH = 100
@@ -28,7 +29,7 @@ class Report:
     worst: float = field(default=0.0, compare=False)
 
     def __repr__(self) -> str:
-        text = f"{self.spec}: passed {self.cases:,} case{'s' * (self.cases != 1)} at {self.precision} precision."
+        text = f"{self.spec}: passed {counted(self.cases, 'case')} at {self.precision} precision."
         return f"{text} {self.convention}" if self.convention else text
 
 
@@ -77,6 +78,10 @@ def shown_inputs(bench: Bench, verdict: Verdict) -> dict[str, Any]:
         or name not in bench.spec.defaults
         or np.any(verdict.case[name] != bench.spec.defaults[name])
     }
+
+
+def tally(failed: int, tried: int) -> str:
+    return f"It failed on {failed:,} of {counted(tried, 'case')}"
 
 
 def _numbers(x: Any) -> str:
@@ -141,47 +146,10 @@ def finding(
     return Finding(kind, inputs, verdict.trial.output, exact, diagnosis, "\n".join(lines))
 
 
-def _source(x: Any, imports: set[str], placeholder: str) -> str:
-    """An argument as code, where that can be known."""
-    if not callable(x):
-        return repr(np.asarray(x).tolist() if isinstance(x, np.ndarray | np.generic) else x)
-    name, module = name_of(x), getattr(x, "__module__", None) or ""
-    if name and module.split(".")[0] in ("torch", "jax", "numpy", "tensorflow"):
-        imports.add(f"import {module}")
-        return f"{module}.{name}"
-    return (
-        getattr(x, "__qualname__", "").rpartition("<locals>.")[2] or name if name else placeholder
-    )
-
-
-def regression_test(
-    call: str,
-    function: Any,
-    spec: Any,
-    findings: Sequence[Finding],
-    options: Mapping[str, Any],
-    given: str = "inputs",
-) -> str:
-    imports: set[str] = set()
-    arguments = [
-        _source(function, set(), "your_function"),
-        _source(spec, imports, "your_spec"),
-        given,
-    ]
-    arguments += [f"{name}={_source(x, imports, f'your_{name}')}" for name, x in options.items()]
-    lines = [*sorted(imports), "from symbell import oracle", ""]
-    lines.append(f"def test_{name_of(function) or 'function'}_regression():")
-    for found in findings:
-        lines.append("    inputs = {")
-        for name, x in found.inputs.items():
-            lines.append(f'        "{name}": {np.asarray(x).tolist()!r},')
-        lines += ["    }", f"    oracle.{call}({', '.join(arguments)})"]
-    return "\n".join(lines)
-
-
-def mismatch(function: Any, spec: str, findings: Sequence[Finding], test: str | None) -> Mismatch:
+def mismatch(function: Any, spec: str, findings: Sequence[Finding], test: str) -> Mismatch:
     ways = f", in {len(findings)} ways" * (len(findings) > 1)
-    parts = [f"{name_of(function) or 'The function'} disagrees with the specification {spec!r}{ways}."]
+    parts = [
+        f"{name_of(function) or 'The function'} disagrees with the specification {spec!r}{ways}."
+    ]
     parts += [f"({i}) " * bool(ways) + found.text for i, found in enumerate(findings, 1)]
-    parts += [f"A regression test:\n\n{test}"] * bool(test)
-    return Mismatch("\n\n".join(parts), findings)
+    return Mismatch("\n\n".join([*parts, "A regression test:", test]), findings)

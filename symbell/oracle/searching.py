@@ -15,12 +15,16 @@ from symbell.oracle.calling import Trial
 from symbell.oracle.diagnosis import circumstances, diagnose
 from symbell.oracle.judging import Bench, Fault, Verdict
 from symbell.oracle.mistakes import convention_named, following
-from symbell.oracle.reports import Finding, Report, finding
+from symbell.oracle.reports import Finding, Report, finding, tally
 from symbell.search.draws import Kind
 from symbell.search.families import Case
 from symbell.search.shrinking import complexity, shrink
 
 _MOST_CRASHES = 3
+_UNREPEATABLE = (
+    "It gives different results for the same input: it keeps state between calls, reads memory "
+    "that it never set, or is random."
+)
 
 # A fault, and for a crash the type of its exception.
 Failure = tuple[Fault, str]
@@ -131,6 +135,12 @@ def _with_integers(bench: Bench, examples: int) -> list[Finding]:
     return []
 
 
+def _differ(one: Verdict, other: Verdict) -> bool:
+    if one.theirs is None or other.theirs is None:
+        return False
+    return bool((one.gaps(other.theirs) > 2 * one.allowed).any())
+
+
 def _examine(bench: Bench, failure: Failure, verdicts: Sequence[Verdict]) -> Finding:
     def fails(case: Case) -> bool:
         kinds = _kinds(verdict := bench.attempt(case))
@@ -140,16 +150,14 @@ def _examine(bench: Bench, failure: Failure, verdicts: Sequence[Verdict]) -> Fin
 
     failing = [verdict for verdict in verdicts if failure in _kinds(verdict)]
     smallest = [min(failing[:200], key=lambda verdict: complexity(bench.space, verdict.case))]
-    start, first = bench.space.settled(smallest[0].case), smallest[0].trial.output
-    if not fails(start) or not np.array_equal(
-        first, smallest[0].trial.output, equal_nan=first is not None
-    ):
-        diagnosis = "It gives different results for the same input: it keeps state, reads memory that it never set, or is random."
-        return finding(bench, failure[0], smallest[0], diagnosis)
+    first = smallest[0]
+    if not fails(start := bench.space.settled(first.case)) or _differ(first, smallest[0]):
+        return finding(bench, failure[0], first, _UNREPEATABLE)
     shrink(bench.space, start, fails)
     passing = [verdict.case for verdict in verdicts if failure not in _kinds(verdict)]
     trait = circumstances(bench, [verdict.case for verdict in failing], passing)
-    remark = f"It failed on {len(failing):,} of {len(verdicts):,} cases{f', each with {trait}' * bool(trait)}. The smallest:"
+    remark = tally(len(failing), len(verdicts)) + f", each with {trait}" * bool(trait)
+    remark += ". The smallest:"
     return finding(
         bench, failure[0], smallest[0], diagnose(bench, failure[0], smallest[0], verdicts), remark
     )

@@ -75,8 +75,11 @@ def _trajectory(formula: Callable[..., Any], **more: Any) -> Spec:
             answers.append([next(found) if keep else ZERO for keep in kept])
         return answers
 
-    more = {"scale": tolerances.of_trajectory, "defaults": _TRAJECTORY_DEFAULTS} | more
-    return Spec(formula.__name__, families.TRAJECTORY, (*names, "mask"), exact, axes="BT", **more)
+    needs, scale = (*names, "mask"), tolerances.of_trajectory
+    spec = Spec(
+        formula.__name__, families.TRAJECTORY, needs, exact, scale, "BT", _TRAJECTORY_DEFAULTS
+    )
+    return replace(spec, **more)
 
 
 def _on_lists(formula: Callable[..., Any], family: Family, scale: Any, axes: str) -> Spec:

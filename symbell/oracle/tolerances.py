@@ -111,12 +111,12 @@ def of_gradient(case: Case) -> Scale:
 
 def of_projected_loss(case: Case) -> Scale:
     magnitude, growth = of_loss(case)
-    return Scale(magnitude, growth * conditioning(case))
+    return Scale(magnitude, growth * conditioning(case, on_range=True))
 
 
 def of_projected_gradient(case: Case) -> Scale:
     magnitude, growth = of_gradient(case)
-    return Scale(magnitude, growth * conditioning(case))
+    return Scale(magnitude, growth * conditioning(case, on_range=True))
 
 
 def of_projection(case: Case) -> Scale:
@@ -125,7 +125,9 @@ def of_projection(case: Case) -> Scale:
 
 def of_fixed_point(case: Case) -> Scale:
     condition = conditioning(case, of_td_system=True) + conditioning(case)
-    return Scale(_reward(case) / _largest(case["features"]), 2 * _roundings(case) * condition)
+    return Scale(
+        _reward(case) / (_largest(case["features"]) or 1), 2 * _roundings(case) * condition
+    )
 
 
 def of_stationary(case: Case) -> Scale:

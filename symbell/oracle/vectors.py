@@ -10,7 +10,8 @@ import numpy as np
 
 from symbell.errors import InvalidInput
 from symbell.model.labels import quoted
-from symbell.oracle.arrays import PRECISIONS, read
+from symbell.model.mdp import counted
+from symbell.oracle.arrays import PRECISIONS, UNREADABLE, read
 from symbell.oracle.calling import Subject, Trial
 from symbell.oracle.checking import only_case
 from symbell.oracle.diagnosis import from_answers
@@ -19,12 +20,13 @@ from symbell.oracle.planning import (
     MOST_EXAMPLES,
     Options,
     dtype_name,
+    family_for,
     judge_for,
     space_for,
     specification,
     whole_number,
 )
-from symbell.oracle.reports import Finding, Report, finding, shown_inputs
+from symbell.oracle.reports import Finding, Report, finding, shown_inputs, tally
 from symbell.oracle.searching import best_reading, failures, passed, quiet
 from symbell.oracle.specs import Spec
 from symbell.search.shrinking import complexity
@@ -33,7 +35,9 @@ from symbell.search.shrinking import complexity
 def _bench(spec: Spec, options: Options, held: Mapping[str, Any]) -> Bench:
     """With no function to call: its answers come in a file."""
     judge, dtype = judge_for(spec, options), dtype_name(options.dtype)
-    space = space_for(spec.family, set(spec.needs), {**spec.defaults, **held}, judge.layout, {})
+    space = space_for(
+        family_for(spec, held), set(spec.needs), {**spec.defaults, **held}, judge.layout, {}
+    )
     asked = {name for name in spec.needs if name in held or name not in spec.defaults}
     subject = Subject(print, spec.family, asked=asked)
     return Bench(subject, judge, replace(space, dtype=dtype))
@@ -44,7 +48,8 @@ def vectors(
 ) -> dict[str, Any]:
     """Cases with their exact answers and tolerances, ready for `json.dumps`.
 
-    >>> vectors("value_loss", examples=1, seed=0, dtype="float64", held={"predictions": [0.5], "targets": 0})["cases"][0]["exact"]
+    >>> held = {"predictions": [0.5], "targets": 0}
+    >>> vectors("value_loss", examples=1, seed=0, dtype="float64", held=held)["cases"][0]["exact"]
     '1/4'
     """
     options = Options(dtype=dtype)
@@ -97,9 +102,10 @@ def judge_answers(
             "The first file has no cases. Give the one that `symbell vectors` wrote."
         )
     if not isinstance(answers, list) or len(answers) != len(cases):
-        found = f"{len(answers):,} items" if isinstance(answers, list) else quoted(answers)
+        found = counted(len(answers), "item") if isinstance(answers, list) else quoted(answers)
         raise InvalidInput(
-            f"The answers must be a JSON list of {len(cases):,} items, one a case; found {found}."
+            f"The answers must be a JSON list of {counted(len(cases), 'item')}, one a case; "
+            f"found {found}."
         )
     options = Options(dtype=document.get("dtype", "float64"), atol=atol, convention=convention)
     spec = specification(str(document["specification"]), options)
@@ -124,7 +130,7 @@ def _trial(bench: Bench, answer: Any) -> Trial:
     case, precision = only_case(bench), PRECISIONS[bench.space.dtype]
     try:
         return Trial(case, read(_null_as_nan(answer))[0], precision)
-    except (TypeError, ValueError, OverflowError) as reason:
+    except UNREADABLE as reason:
         return Trial(case, unreadable=str(reason))
 
 
@@ -140,7 +146,7 @@ def _findings(bench: Bench, verdicts: Sequence[Verdict]) -> list[Finding]:
     for fault, _ in failures(verdicts):
         failing = [i for i, verdict in enumerate(verdicts) if fault in verdict.faults]
         number = min(failing, key=lambda i: complexity(bench.space, verdicts[i].case))
-        remark = f"It failed on {len(failing):,} of {len(verdicts):,} cases. The smallest is case {number}:"
+        remark = f"{tally(len(failing), len(verdicts))}. The smallest is case {number}:"
         diagnosis = from_answers(bench, fault, verdicts[number], verdicts)
         findings.append(finding(bench, fault, verdicts[number], diagnosis, remark))
     return findings

@@ -12,11 +12,11 @@ from symbell.search.families import Case, Family, policy_matrix
 
 
 class View(NamedTuple):
-    """`axes` is None for an object that is no array. `hides` are sources that it does not convey."""
+    """`axes` are given where the layout applies. `hides` are sources that it does not convey."""
 
     sources: tuple[str, ...]
     make: Callable[[Case], Any]
-    axes: str | None = ""
+    axes: str = ""
     hides: tuple[str, ...] = ()
 
 
@@ -78,7 +78,7 @@ _TRAJECTORY = {
         hides=("gamma",),
     ),
     "log_rho": View(("rho",), lambda case: np.log(case["rho"]), "BT"),
-    "envs": View(_SCRIPT, _environment, None),
+    "envs": View(_SCRIPT, _environment),
 }
 _TRANSITIONS = {
     "done": View(_FLAGS, _done),
@@ -93,12 +93,11 @@ _PROCESS = {
     "P_table": View(
         ("P_pi", "r_pi"),
         lambda case: _table({"P": case["P_pi"][:, None], "R": case["r_pi"][:, None]}),
-        None,
     ),
 }
 _DECISION = {
     "P_by_action": View(("P",), lambda case: case["P"].swapaxes(0, 1)),
-    "P_table": View(("P", "R"), _table, None),
+    "P_table": View(("P", "R"), _table),
     "P_pi": View(("P", "policy"), policy_matrix),
     "r_pi": View(("R", "policy"), lambda case: (case["policy"] * case["R"]).sum(axis=1)),
 }

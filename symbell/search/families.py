@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,7 +65,7 @@ def links(case: Case) -> list[tuple[int, int, int]]:
     found = []
     for b, kept in enumerate(case["mask"].tolist()):
         steps = [t for t, keep in enumerate(kept) if keep]
-        found += [(b, t, u) for t, u in zip(steps, steps[1:], strict=False) if not ended[b][t]]
+        found += [(b, t, u) for t, u in pairwise(steps) if not ended[b][t]]
     return found
 
 
@@ -172,12 +173,16 @@ def policy_matrix(case: Case) -> Any:
     return case["P_pi"] if "P_pi" in case else np.einsum("sa,sat->st", case["policy"], case["P"])
 
 
-def conditioning(case: Case, *, of_td_system: bool = False) -> float:
-    """The largest ‖φ‖², over the least singular value of C = ΦᵀDΦ or of A = ΦᵀD(I − γP)Φ."""
+def conditioning(case: Case, *, of_td_system: bool = False, on_range: bool = False) -> float:
+    """The largest ‖φ‖², over the least singular value of C = ΦᵀDΦ or of A = ΦᵀD(I − γP)Φ.
+
+    With `on_range`, singular values that are zero but for rounding do not count.
+    """
     phi = later = case["features"]
     if of_td_system:
         later = phi - case["gamma"] * policy_matrix(case) @ phi
-    least = np.linalg.svd((phi.T * case["weighting"]) @ later, compute_uv=False)[-1]
+    singular = np.linalg.svd((phi.T * case["weighting"]) @ later, compute_uv=False)
+    least = singular[singular >= 1e-14 * singular[0]][-1] if on_range else singular[-1]
     return float((phi * phi).sum(axis=1).max() / least) if least > 1e-150 else float("inf")
 
 

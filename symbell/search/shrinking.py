@@ -18,7 +18,7 @@ _MOST_TRIES = 1500
 
 # Plainest first. A discount of ½ shows more of a formula than 0 or 1 does.
 _PLAIN: dict[Kind, tuple[Any, ...]] = {
-    **dict.fromkeys(REAL, (0.0, 1.0, -1.0, 2.0, -2.0, 0.1, 10.0, 100.0, 1000.0)),
+    **dict.fromkeys(REAL, (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, 0.1, 10.0, 100.0, 1000.0)),
     **dict.fromkeys(SIMPLEX, (0.0, 1.0, 0.5, 0.25, 0.75)),
     Kind.UNIT: (0.5, 1.0, 0.0, 0.9, 0.99),
     Kind.DISCOUNT: (0.5, 0.9, 0.99),
@@ -85,7 +85,11 @@ class _Shrinker:
             while width:
                 starts = range(0, size - width + 1, width)
                 for start in dict.fromkeys([size - width, *starts[:8]]):
-                    yield self._without(axis, slice(start, start + width))
+                    smaller = self._without(axis, slice(start, start + width))
+                    yield smaller
+                    if "features" in smaller and "features" in self.space.free:
+                        # The features that are left may no longer be independent.
+                        yield smaller | {"features": np.eye(*smaller["features"].shape)}
                 width //= 2
 
     def _without(self, axis: str, part: slice) -> Case:
@@ -107,6 +111,8 @@ class _Shrinker:
                 options = _plainer_rows(self.case[name][row], kind)
                 any(self._accepts({name: self._put(name, row, x)}) for x in options)
         else:
+            while kind in REAL and self._accepts({name: np.round(self.case[name] / 3) + 0.0}):
+                pass
             self._simplify_span(name, kind, 0, int(np.prod(shape)))
 
     def _simplify_span(self, name: str, kind: Kind, start: int, stop: int) -> None:

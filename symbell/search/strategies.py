@@ -8,6 +8,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 from hypothesis import strategies as st
 
 from symbell.errors import InvalidInput
@@ -24,7 +25,7 @@ __all__ = ["mdps", "policies", "problems", "samples", "trajectories", "transitio
 END = "end"
 
 _DISCOUNTS = tuple(map(Fraction, ("1/2", "9/10", "1/4", "99/100", "3/4", "999/1000")))
-_REWARDS = tuple(map(Fraction, (0, 1, -1, 0, 2, "1/2", -3, 10)))
+_REWARDS = tuple(map(Fraction, ("0", "1", "-1", "0", "2", "1/2", "-3", "10")))
 
 
 def _uniforms(draw: st.DrawFn) -> Uniforms:
@@ -57,29 +58,33 @@ def trajectories(
     """Dicts of the inputs of returns and advantages, with every kind of episode end.
 
     >>> from hypothesis import find
-    >>> find(trajectories(), lambda case: case["truncated"].any())["truncated"].tolist()
-    [True]
+    >>> find(trajectories(min_steps=2), lambda case: True)["truncated"].tolist()
+    [False, False]
     """
     names = tuple(name for name in families.TRAJECTORY.inputs if not name.endswith("_bar"))
+    space = Space(families.TRAJECTORY, names, {} if masked else {"mask": True})
     steps = _sizes("steps", min_steps, max_steps, 500)
-    return _sequences(Space(families.TRAJECTORY, names, {} if masked else {"mask": True}), steps)
+    return _sequences(space, steps, st.integers(min_steps, 4 * max_steps))
 
 
 @st.composite
-def _sequences(draw: st.DrawFn, space: Space, steps: st.SearchStrategy[int]) -> Case:
-    case = space.draw(_uniforms(draw), {"B": 1, "T": draw(steps)})
+def _sequences(
+    draw: st.DrawFn, space: Space, steps: st.SearchStrategy[int], kept: st.SearchStrategy[int]
+) -> Case:
+    """Only the last `kept` steps stay, so that shrinking can drop steps from the front."""
+    case, most = space.draw(_uniforms(draw), {"B": 1, "T": draw(steps)}), draw(kept)
+    case = {name: x[:, -most:] if np.ndim(x) else x for name, x in case.items()}
     if not case["mask"].any():
         case = space.settled(case | {"mask": ~case["mask"]})
-    inputs = space.family.inputs
-    return {name: case[name][0] if inputs[name].axes else case[name] for name in space.free}
+    return {name: case[name][0] if np.ndim(case[name]) else case[name] for name in space.free}
 
 
 def samples(*, min_features: int = 1, max_features: int = 4) -> st.SearchStrategy[Case]:
     """Dicts of the inputs of one linear update: `phi`, `next_phi`, `theta`, `w`, `reward`, ...
 
     >>> from hypothesis import find
-    >>> find(samples(), lambda case: case["phi"].any())["phi"].tolist()
-    [1.0]
+    >>> find(samples(min_features=2), lambda case: True)["phi"].tolist()
+    [0.0, 0.0]
     """
     sizes = {"k": _sizes("features", min_features, max_features, 500)}
     return _cases(families.SAMPLE, sizes)
@@ -91,8 +96,8 @@ def transitions(
     """Dicts of the inputs of Q-learning's targets, for a batch of transitions.
 
     >>> from hypothesis import find
-    >>> find(transitions(), lambda case: case["next_q"].shape[1] > 1)["next_q"].shape
-    (1, 2)
+    >>> find(transitions(min_size=2), lambda case: True)["next_q"].shape
+    (2, 1)
     """
     sizes = {
         "B": _sizes("size", min_size, max_size, 100),
@@ -115,7 +120,7 @@ def mdps(
     Rewards depend on the successor. Ties and zero probabilities are common.
 
     >>> from hypothesis import find
-    >>> find(mdps(), lambda mdp: len(mdp.states) > 1)
+    >>> find(mdps(min_states=2), lambda mdp: True)
     MDP(2 states, 1 action, discount 1/2)
     """
     states = _sizes("states", min_states, max_states, 12)
@@ -165,11 +170,11 @@ def policies(draw: st.DrawFn, mdp: MDP, *, full_support: bool = False) -> dict[L
 def problems(
     *, min_states: int = 1, max_states: int = 4, min_actions: int = 1, max_actions: int = 3
 ) -> st.SearchStrategy[Problem]:
-    """Problems with a policy, a behaviour that covers it, independent features and positive weights.
+    """Problems with a policy, a behaviour that covers it, independent features and a weighting.
 
     >>> from hypothesis import find
-    >>> find(problems(), lambda problem: problem.width > 1)
-    Problem(2 states, 1 action, 2 features, discount 1/2, weighting by table)
+    >>> find(problems(min_states=2), lambda problem: True)
+    Problem(2 states, 1 action, 1 feature, discount 1/2, weighting by table)
     """
     return _problems(
         mdps(

@@ -41,7 +41,10 @@ def _(wrong):
 def _(wrong):
     def gae(rewards, values, next_values, terminated, truncated, gamma, lam):
         if wrong:
-            terminated, truncated = np.append(terminated[1:], False), np.append(truncated[1:], False)
+            terminated, truncated = (
+                np.append(terminated[1:], False),
+                np.append(truncated[1:], False),
+            )
         return _gae(rewards, values, next_values, terminated, terminated | truncated, gamma, lam)
 
     return gae
@@ -70,7 +73,9 @@ def _(wrong):
     def returns(rewards, values, next_values, terminated, truncated, gamma, lam):
         advantages = np.zeros(len(rewards))
         early = advantages + values
-        advantages += _gae(rewards, values, next_values, terminated, terminated | truncated, gamma, lam)
+        advantages += _gae(
+            rewards, values, next_values, terminated, terminated | truncated, gamma, lam
+        )
         return early if wrong else advantages + values
 
     return returns
@@ -184,7 +189,7 @@ def _(wrong):
     return update
 
 
-@shipped("stopping on the span", atol=1e-6, examples=100)
+@shipped("stops early, on the span", atol=1e-6, examples=100)
 def _(wrong):
     def value_iteration(P, R, gamma):
         values = np.zeros(len(P))
