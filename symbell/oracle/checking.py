@@ -66,8 +66,7 @@ def check(
     __tracebackhide__ = True
     options = Options(layout, dtype, array, atol, convention, inputs or {})
     wanted, asked = specification(spec, options), set[str]()
-    if examples is None:  # a wrong choice between actions can be rare
-        examples = 2000 if wanted.score else 1000
+    examples = _usual_examples(wanted, array) if examples is None else examples
     count = whole_number(examples, "examples", 1, MOST_EXAMPLES)
     seed = whole_number(seed, "seed", 0, 2**64)
     while True:
@@ -80,6 +79,13 @@ def check(
         if isinstance(found, Report):
             return found
         raise _failure(function, spec, bench, found, options)
+
+
+def _usual_examples(spec: Spec, array: object) -> int:
+    if spec.score:  # a wrong choice between actions can be rare
+        return 2000
+    # Without jit, JAX compiles a scan again on every call.
+    return 300 if str(getattr(array, "__module__", "")).startswith("jax") else 1000
 
 
 def _watch(bench: Bench) -> Callable[[], bool]:

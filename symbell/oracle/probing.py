@@ -46,15 +46,16 @@ class Variable(NamedTuple):
         """Data has weights, and the other variables appear in those weights."""
         return self.kind in REAL
 
-    def range(self, near: bool) -> tuple[float, float]:
+    def range(self, near: float | None) -> tuple[float, float]:
+        """With `near`, data runs from its failing value to that multiple of it."""
         if self.kind is Kind.RATIO:  # on its own side of the clip
             return (1.05, 3.0) if self.value > 1 else (0.05, 0.95)
         if self.kind in SIMPLEX:  # the row's last entry takes what is left
             return 0.1 / (self.width - 1), 0.9 / (self.width - 1)
         if not self.is_data:
             return 0.03, 0.93
-        low, high = sorted((0.8 * self.value, 1.4 * self.value))
-        return (low, high) if near else (-2.0, 2.0)
+        ends = (self.value, near * self.value) if near else (-2.0, 2.0)
+        return min(ends), max(ends)
 
 
 def recovered_formula(bench: Bench, smallest: Verdict) -> str | None:
@@ -86,15 +87,18 @@ def _variables(bench: Bench, case: Case) -> Iterator[Variable]:
                     yield variable
 
 
-def _attempts(variables: list[Variable]) -> Iterator[tuple[list[Variable], bool]]:
-    """Sets of variables, each with whether to stay near the failing values; fullest first."""
+def _attempts(variables: list[Variable]) -> Iterator[tuple[list[Variable], float | None]]:
+    """Sets of variables, each with how near the failing values to stay; fullest first."""
     variables.sort(key=lambda v: (not v.is_data, v.kind is not Kind.REWARD, v.name))
     real = [v for v in variables if v.kind not in SIMPLEX]
     linear = [v for v in real if v.kind is not Kind.FEATURE]
     present = [v for v in linear if v.value or not v.is_data]
     data, present_data = ([v for v in some if v.is_data] for some in (linear, present))
-    attempts = [(some, False) for some in (variables, real, linear, present)]
-    attempts += [(present, True), (data, False), (present_data, False), (present_data, True)]
+    attempts: list[tuple[list[Variable], float | None]]
+    attempts = [(some, None) for some in (variables, real, linear, present)]
+    # A failing value often sits on a kink, so each side is tried alone.
+    attempts += [(present, 1.5), (present, 0.6), (data, None)]
+    attempts += [(present_data, near) for near in (None, 1.5, 0.6)]
     for i, attempt in enumerate(attempts):
         if 0 < len(attempt[0]) <= _MOST_VARIABLES and attempt not in attempts[:i]:
             yield attempt
@@ -138,7 +142,7 @@ class _Probe:
 
         return evaluate
 
-    def compare(self, near: bool) -> str | None:
+    def compare(self, near: float | None) -> str | None:
         box = [variable.range(near) for variable in self.variables]
         theirs = fit(self._box("theirs"), box)
         if not agrees(theirs, self._box("theirs"), np.array([v.value for v in self.variables])):
@@ -149,7 +153,7 @@ class _Probe:
                 own = theirs.terms.get(powers)
                 if own and abs(own.value - value) <= own.error + error:
                     theirs.terms[powers] = exact.terms[powers]
-        return self._text(self._weights(theirs), self._weights(exact), near)
+        return self._text(self._weights(theirs), self._weights(exact), near is not None)
 
     def _weights(self, found: Fit) -> Weights:
         """The weight on each product of data, as a function of the other variables."""

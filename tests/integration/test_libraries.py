@@ -106,11 +106,12 @@ def test_quantecon_value_iteration_stops_at_250_sweeps(page):
     assert round(found.yours.item(), 3) == 91.975
 
 
-@pytest.mark.parametrize(
-    ("method", "atol"), [("modified_policy_iteration", 1e-3), ("linear_programming", 1e-6)]
-)
-def test_quantecon_s_other_methods_pass(page, method, atol):
-    oracle.check(partial(page.quantecon_value, method=method), "optimal_value", atol=atol)
+def test_quantecon_s_other_methods_pass_given_enough_iterations(page):
+    modified = partial(page.quantecon_value, method="modified_policy_iteration")
+    oracle.check(partial(modified, max_iter=10_000), "optimal_value", atol=1e-3)
+    oracle.check(partial(page.quantecon_value, method="linear_programming"), "optimal_value", atol=1e-6)
+    (found,) = findings(modified, "optimal_value", atol=1e-3, gamma=0.999, examples=100)
+    assert "early" in found.diagnosis
 
 
 def test_a_time_limit_mistake_planted_in_sb3_s_collection_loop(page):

@@ -68,6 +68,11 @@ def _tdc_without_discount(phi, next_phi, reward, gamma, rho, theta, w):
     return first - rho * (1 - gamma) * next_phi * (phi @ w), second
 
 
+def _huber(predictions, targets):
+    errors = abs(predictions - targets)
+    return np.where(errors < 1, errors**2 / 2, errors - 0.5).mean()
+
+
 def _linear(case, **changes):
     names = ("P_pi", "r_pi", "gamma", "features", "weighting", "theta")
     return [changes[name] if name in changes else case[name] for name in names]
@@ -91,6 +96,7 @@ def _linear(case, **changes):
             "value",
             "r_pi[0] is 1/(1 − γ²), expected 1/(1 − γ)",
         ),
+        (_huber, "value_loss", "near this input: the weight on predictions[0]² is 0, expected 1"),
         (_tdc_without_discount, "tdc_update", "next_phi[0]·phi[0]·w[0] is −1, expected −γ"),
         (
             lambda phi, next_phi, reward, gamma, rho, theta: correct.td(
