@@ -27,6 +27,9 @@ def unasked(bench: Bench) -> list[str]:
     for name in subject.asked:
         view = subject.views.get(name)
         conveyed |= set(view.sources) - set(view.hides) if view else {name}
+    # `done` is enough beside `terminated`, or where no bootstrap tells the two flags apart.
+    if subject.asked & {"terminated", "discounts"} or "next_values" not in bench.spec.needs:
+        conveyed |= subject.sources(subject.asked) & {"truncated"}
     return [name for name in bench.spec.needs if name in bench.space.free and name not in conveyed]
 
 

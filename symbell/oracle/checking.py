@@ -25,6 +25,7 @@ from symbell.oracle.planning import (
 from symbell.oracle.reports import Finding, Mismatch, Report, finding, mismatch
 from symbell.oracle.searching import Outdated, best_reading, passed, quiet, search
 from symbell.oracle.snippets import regression_test
+from symbell.oracle.specs import Spec
 from symbell.search.draws import Kind, seeded
 from symbell.search.families import Case
 from symbell.search.models import arrays_of

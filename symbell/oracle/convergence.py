@@ -95,7 +95,9 @@ def _right_when_easy(bench: Bench, failing: Sequence[Verdict]) -> bool:
     amounts = [name for name in free if inputs[name].kind in (Kind.REWARD, Kind.VALUE)]
     tried = 0
     for verdict in failing:
-        larger = {name: verdict.case[name] * 2.0**20 for name in amounts}
+        # Of one sign, as in the search, so that an iteration in floats does come to rest.
+        given = {name: verdict.case[name] for name in amounts}
+        larger = {name: (x - x.min(initial=0)) * 2.0**20 for name, x in given.items()}
         easy = bench.space.settled(verdict.case | smaller | larger)
         if not bench.space.obstacle(easy):
             again, tried = bench.attempt(easy), tried + 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from statistics import median
@@ -17,11 +17,9 @@ from symbell.oracle.convergence import early_stopping
 from symbell.oracle.judging import Bench, Fault, Verdict
 from symbell.oracle.probing import recovered_formula
 from symbell.oracle.recognition import constant_factor, known_mistake, whitened, witnesses
-from symbell.search.draws import BOOLEAN, Kind
-from symbell.search.families import Case, Family
 
 _GLANCE = 36  # fresh cases; the longest come later than that
-_AXES = {"B": "sequence", "T": "step", "S": "state", "A": "action", "k": "feature"}
+_ENOUGH = 100  # cases to confirm a cause on
 
 
 def diagnose(
@@ -29,6 +27,7 @@ def diagnose(
 ) -> str | None:
     """None when nothing is confirmed. `verdicts` are those of the whole search."""
     evident = _evident(bench, fault, smallest)
+    verdicts = [*verdicts, *bench.fresh(max(0, _ENOUGH - len(verdicts)))]
     failing = [verdict for verdict in verdicts if fault in verdict.faults]
     if fault is Fault.CRASH:
         return _lines(evident, adapters.other_arrangement(bench, failing))
@@ -168,7 +167,7 @@ def _coarser_inside(verdicts: Sequence[Verdict], precisions: Sequence[Precision]
     Unlike a small term that was added, it spares cases whose numbers have few bits.
     """
     errors = _relative_errors(verdicts)
-    compared = [v for v in verdicts if v.theirs is not None and Fault.NAN not in v.faults]
+    compared = [v for v in verdicts if v.comparable]
     short = [v for v in compared if v.exact.any() and not (np.frexp(v.exact)[0] * 256 % 1).any()]
     if len(errors) <= len(verdicts) / 10 or len(_inexact(short)) > max(2, 0.75 * len(short)):
         return None
@@ -192,43 +191,3 @@ def _lost_digits(verdicts: Sequence[Verdict]) -> str | None:
         "That points to lost precision (cancellation, a small added ε, a series cut short) more "
         "than to a wrong formula. If it is acceptable, pass atol=."
     )
-
-
-def circumstances(bench: Bench, failing: Sequence[Case], passing: Sequence[Case]) -> str | None:
-    """The rarest thing that all failing cases have in common, if chance would not explain it."""
-    family, names = bench.space.family, [n for n in bench.relevant if n in bench.space.free]
-    traits = [set(_traits(family, names, case)) for case in (*failing, *passing)]
-    shares = {
-        trait: sum(trait in own for own in traits) / len(traits)
-        for trait in sorted(set.intersection(*traits[: len(failing)]))
-    }
-    for axis, noun in _nouns(family).items():
-        sizes = [family.sizes(case).get(axis, 0) for case in (*failing, *passing)]
-        least = min(sizes[: len(failing)])
-        shares[f"at least {least} {noun}s"] = sum(size >= least for size in sizes) / len(sizes)
-    trait = min(shares, key=shares.__getitem__)
-    return trait if shares[trait] < 0.8 and shares[trait] ** len(failing) < 1e-3 else None
-
-
-def _nouns(family: Family) -> dict[str, str]:
-    return _AXES if "T" in family.shapes[0] else _AXES | {"B": "sample"}
-
-
-def _traits(family: Family, names: Sequence[str], case: Case) -> Iterator[str]:
-    for axis, size in family.sizes(case).items():
-        if size == 1:
-            yield f"one {_nouns(family)[axis]}"
-    for name in names:
-        kind, x = family.inputs[name].kind, case[name]
-        if kind in BOOLEAN and (x == (kind is Kind.FLAG)).any():
-            yield f"a {'masked' if kind is Kind.MASK else name} step"
-        elif kind in (Kind.UNIT, Kind.DISCOUNT):
-            yield from [f"{name} = {x:g}"] * (x in (0, 1)) + [f"{name} ≥ 0.9"] * (x >= 0.9)
-        elif kind is Kind.RATIO and np.any(x > 1):
-            yield f"{name} above 1"
-        elif kind is Kind.REWARD and np.abs(x).max() > 10:
-            yield "large rewards"
-    if {"gamma", "lam"} <= set(names) and not case["gamma"] * case["lam"]:
-        yield "gamma·lam = 0"
-    if {"terminated", "truncated"} <= set(names) and (case["terminated"] & case["truncated"]).any():
-        yield "a step with both end flags"

@@ -18,7 +18,7 @@ from symbell.exact.matrices import dense
 from symbell.exact.scalar import ONE, ZERO, Scalar, dot, symbols_of
 from symbell.exact.signs import to_float
 from symbell.model.labels import quoted, suggestion
-from symbell.model.problem import Problem, as_problem, feature_rows, state_weights
+from symbell.model.problem import Problem, as_problem, feature_rows, state_weights, target_policy
 from symbell.oracle import tolerances
 from symbell.oracle.arrays import Floats, Layout
 from symbell.oracle.calling import Subject, Trial
@@ -40,8 +40,8 @@ from symbell.oracle.specs import SPECS, Spec, quantity_formula
 from symbell.search import families
 from symbell.search.draws import Kind, seeded
 from symbell.search.families import Case, Input
-from symbell.search.models import arrays_of, exactly, problem_of, require_numbers
-from symbell.theory.quantity import read_theta
+from symbell.search.models import arrays_of, exactly, problem_of, require_numbers, require_plain
+from symbell.theory.arguments import read_theta
 from symbell.theory.residuals import fit_residual
 
 _SECOND = {
@@ -76,7 +76,7 @@ _ON_BEHAVIOR = "Its mean is the target for the behaviour policy: the ratio rho i
 
 def _draws(problem: Problem, s: int) -> Iterator[tuple[Scalar, Any, float, float]]:
     """The probability, next features, reward and ρ of each outcome of a state."""
-    target = (problem.target or ())[s]
+    target = target_policy(problem)[s]
     behaving = problem.behaving[s] if problem.behaving else target
     for action, chance in behaving.items():
         for p, t, reward in problem.mdp.table.outcomes[s][action] if chance else ():
@@ -163,7 +163,7 @@ def expectation(
 
 def _complete(model: Problem) -> Problem:
     problem = as_problem(model)
-    require_numbers(problem.symbols)
+    require_plain(problem)
     _ = problem.chain, state_weights(problem), feature_rows(problem)  # each says what it lacks
     return problem
 

@@ -47,6 +47,11 @@ class Verdict(NamedTuple):
     def case(self) -> Case:
         return self.trial.case
 
+    @property
+    def comparable(self) -> bool:
+        """Whether the function's numbers say anything about its formula."""
+        return self.theirs is not None and Fault.NAN not in self.faults and self.allowed < np.inf
+
     def gaps(self, other: Floats | None = None) -> Floats:
         """How far each entry is from the exact answer, or from another. Masked steps count as 0."""
         assert self.theirs is not None

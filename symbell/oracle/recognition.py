@@ -18,16 +18,16 @@ from symbell.search.families import Case
 
 _WITNESSES = 50  # of failing cases, and as many of passing ones
 _FEWEST_FAILURES = 3
+_COSTLY = 150  # entries
 
 Prediction = Callable[[Case], Any]
 
 
 def witnesses(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Cases with an answer to compare: failing ones first, and few that are costly."""
-    usable = [v for v in verdicts if v.theirs is not None and Fault.NAN not in v.faults]
-    usable = [v for v in usable if v.exact.size <= 150 or Fault.VALUE in v.faults]
-    failing = [v for v in usable if Fault.VALUE in v.faults]
-    passing = [v for v in usable if Fault.VALUE not in v.faults]
+    failing = [v for v in verdicts if Fault.VALUE in v.faults]
+    passing = [v for v in verdicts if v.comparable and Fault.VALUE not in v.faults]
+    passing = [v for v in passing if v.exact.size <= _COSTLY]
     return failing[:_WITNESSES] + passing[:_WITNESSES]
 
 
@@ -80,9 +80,7 @@ def _remembered(form: Any, route: Formula) -> Prediction:
             try:
                 known[id(case)] = np.asarray(form(route, case), dtype=float)
             except (KeyError, IndexError, ValueError, TypeError, ZeroDivisionError, SymbellError):
-                known[id(case)] = (
-                    None  # the mistake needs an input, or an inverse, that is not there
-                )
+                known[id(case)] = None  # it needs an input, or an inverse, that is not there
         return known[id(case)]
 
     return predict
@@ -107,11 +105,15 @@ def _explains(predict: Prediction, factor: float, evidence: Sequence[Verdict]) -
 
 def constant_factor(evidence: Sequence[Verdict]) -> str | None:
     """The one number by which every answer differs from the exact one, if there is one."""
+    if not evidence:
+        return None
     clearest = max(evidence, key=lambda v: np.abs(v.exact).max() / (v.allowed or 1e-300))
     entry = np.abs(clearest.exact).argmax()
     if clearest.theirs is None or not clearest.exact.flat[entry]:
         return None
     factor = float(clearest.theirs.flat[entry] / clearest.exact.flat[entry])
+    if clearest.gaps().flat[entry] <= 2 * clearest.allowed:
+        return None
     slack = 2 * max(1.0, abs(factor))
     if not all(v.gaps(factor * v.exact).max() <= slack * v.allowed for v in evidence):
         answers = {id(v.case): v.exact for v in evidence}

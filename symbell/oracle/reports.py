@@ -46,6 +46,7 @@ class Finding:
     exact: Any
     diagnosis: str | None
     text: str = field(repr=False)
+    error: Exception | None = None
 
 
 class Mismatch(AssertionError):
@@ -58,6 +59,7 @@ class Mismatch(AssertionError):
     def __init__(self, message: str, findings: Sequence[Finding] = ()) -> None:
         super().__init__(message)
         self.findings = tuple(findings)
+        self.__cause__ = next((found.error for found in findings if found.error), None)
         self.inputs = findings[0].inputs if findings else {}
         lines = [line for found in findings for line in (found.diagnosis or "").splitlines()]
         self.diagnosis = "\n".join(dict.fromkeys(lines)) or None
@@ -143,7 +145,8 @@ def finding(
     ]
     exact = bench.judge.layout.arranged(verdict.exact, bench.spec.axes)
     kind = "integer" if bench.space.integer else fault.name.lower()
-    return Finding(kind, inputs, verdict.trial.output, exact, diagnosis, "\n".join(lines))
+    text, trial = "\n".join(lines), verdict.trial
+    return Finding(kind, inputs, trial.output, exact, diagnosis, text, trial.error)
 
 
 def mismatch(function: Any, spec: str, findings: Sequence[Finding], test: str) -> Mismatch:

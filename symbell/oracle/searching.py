@@ -12,7 +12,8 @@ import numpy as np
 from symbell.errors import Undecided
 from symbell.oracle import adapters
 from symbell.oracle.calling import Trial
-from symbell.oracle.diagnosis import circumstances, diagnose
+from symbell.oracle.circumstances import circumstances
+from symbell.oracle.diagnosis import diagnose
 from symbell.oracle.judging import Bench, Fault, Verdict
 from symbell.oracle.mistakes import convention_named, following
 from symbell.oracle.reports import Finding, Report, finding, tally
@@ -122,16 +123,16 @@ def _with_integers(bench: Bench, examples: int) -> list[Finding]:
     rewards = [name for name in bench.space.free if inputs[name].kind is Kind.REWARD]
     if not rewards or (asked.isdisjoint(rewards) and not bench.subject.takes_keywords):
         return []
-    bench = replace(bench, space=replace(bench.space, integer=True))
-    verdicts = list(bench.fresh(examples))
-    wrong = [failure for failure in failures(verdicts) if failure[0] is Fault.VALUE]
-    floats = replace(bench, space=replace(bench.space, integer=False))
+    whole = replace(bench, space=replace(bench.space, integer=True))
+    verdicts = list(whole.fresh(examples))
     for verdict in verdicts:
-        if Fault.VALUE in verdict.faults:
-            case = verdict.case | {name: verdict.case[name] * 1.0 for name in rewards}
-            if Fault.VALUE in (again := floats.attempt(case)).faults:  # the type is not the cause
-                return [_examine(floats, wrong[0], [again, *floats.fresh(examples)])]
-            return [_examine(bench, wrong[0], verdicts)]
+        if fault := next((x for x in verdict.faults if x in (Fault.VALUE, Fault.NAN)), None):
+            again = bench.attempt(
+                verdict.case | {name: verdict.case[name] * 1.0 for name in rewards}
+            )
+            if fault in again.faults:  # a rare fault, for which the type is not to blame
+                return [_examine(bench, (fault, ""), [again, *bench.fresh(examples)])]
+            return [_examine(whole, (fault, ""), verdicts)]
     return []
 
 
@@ -143,21 +144,18 @@ def _differ(one: Verdict, other: Verdict) -> bool:
 
 def _examine(bench: Bench, failure: Failure, verdicts: Sequence[Verdict]) -> Finding:
     def fails(case: Case) -> bool:
-        kinds = _kinds(verdict := bench.attempt(case))
-        if failure in kinds:
-            smallest[:] = [verdict]
-        return failure in kinds
+        return failure in _kinds(bench.attempt(case))
 
-    failing = [verdict for verdict in verdicts if failure in _kinds(verdict)]
-    smallest = [min(failing[:200], key=lambda verdict: complexity(bench.space, verdict.case))]
-    first = smallest[0]
-    if not fails(start := bench.space.settled(first.case)) or _differ(first, smallest[0]):
-        return finding(bench, failure[0], first, _UNREPEATABLE)
-    shrink(bench.space, start, fails)
+    fault, failing = failure[0], [v for v in verdicts if failure in _kinds(v)]
+    first = min(failing[:200], key=lambda verdict: complexity(bench.space, verdict.case))
+    start = bench.space.settled(first.case)
+    if _differ(first, bench.attempt(start)):
+        return finding(bench, fault, first, _UNREPEATABLE)
+    smallest = bench.attempt(shrink(bench.space, start, fails))
+    if failure not in _kinds(smallest):
+        return finding(bench, fault, first, _UNREPEATABLE)
     passing = [verdict.case for verdict in verdicts if failure not in _kinds(verdict)]
     trait = circumstances(bench, [verdict.case for verdict in failing], passing)
     remark = tally(len(failing), len(verdicts)) + f", each with {trait}" * bool(trait)
-    remark += ". The smallest:"
-    return finding(
-        bench, failure[0], smallest[0], diagnose(bench, failure[0], smallest[0], verdicts), remark
-    )
+    diagnosis = diagnose(bench, fault, smallest, verdicts)
+    return finding(bench, fault, smallest, diagnosis, f"{remark}. The smallest:")

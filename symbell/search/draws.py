@@ -67,10 +67,17 @@ class Draws:
     """The numbers of one case. They share a style, so that ties and extremes come together.
 
     A `long` case discounts little and seldom ends an episode, or its length would not matter.
+    With `one_sign`, large numbers all take the sign of their magnitude.
     """
 
-    def __init__(self, uniforms: Uniforms, magnitudes: Sequence[float], long: bool = False) -> None:
-        self._uniforms, self._long = uniforms, long
+    def __init__(
+        self,
+        uniforms: Uniforms,
+        magnitudes: Sequence[float],
+        long: bool = False,
+        one_sign: bool = False,
+    ) -> None:
+        self._uniforms, self._long, self._one_sign = uniforms, long, one_sign
         style, magnitude = uniforms(2)
         self._style, self._magnitude = pick(_STYLES, style), pick(magnitudes, magnitude)
 
@@ -89,7 +96,8 @@ class Draws:
             style = self._style if mode < 0.75 else pick(_STYLES, 4 * mode - 3)
             if kind is Kind.FEATURE or self._magnitude == 1:
                 return list(map(style, us))
-            return [self._magnitude * style(u) for u in us]
+            xs = map(abs, map(style, us)) if self._one_sign else map(style, us)
+            return [self._magnitude * x + 0.0 for x in xs]
         if kind in BOOLEAN:
             rate = pick((0.0, 0.0, 0.0, 0.01) if self._long else (0.0, 0.15, 0.3, 0.5), mode)
             return [(u >= 1 - rate) is (kind is Kind.FLAG) for u in us]

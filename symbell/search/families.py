@@ -44,6 +44,7 @@ class Family:
     shapes: tuple[Sizes, ...]
     large: tuple[Sizes, Sizes]
     magnitudes: tuple[float, ...] = (1, 1, 1, 1, 1, 1, 1, 30, 1e3, 1e6, 1e-4)
+    one_sign: bool = False
     repair: Callable[[Case, Collection[str]], None] = lambda case, held: None
     obstacle: Callable[[Case], str | None] = lambda case: None
 
@@ -221,7 +222,10 @@ PROCESS = Family(
         *[(3, 2, 2), (3, 2, 2), (3, 3, 1), (4, 2, 3), (5, 3, 2)],
     ),
     _shapes("SAk", (8, 4, 4), (16, 2, 3)),
-    magnitudes=(1, 1, 1, 1, 1, 1, 1, 1, 30, 1e3),
+    magnitudes=(*[1] * 12, 30, 1e3, -1e3),
+    # Value iteration is then monotone. With large rewards of both signs, rounding can keep it
+    # swinging by more than a fixed threshold, and correct code would never return.
+    one_sign=True,
     obstacle=_degenerate_features,
 )
 NOISY_PROCESS = replace(

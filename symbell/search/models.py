@@ -12,6 +12,7 @@ from symbell.exact.matrices import dense, sparse
 from symbell.exact.scalar import ONE, ZERO, Rational
 from symbell.exact.signs import to_float
 from symbell.model.chains import Chain
+from symbell.model.features import Features
 from symbell.model.labels import listed
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, state_weights
@@ -54,13 +55,14 @@ def problem_of(case: Case) -> Problem:
         pairs=pairs,
         absorbing=frozenset(),
     )
-    phi = list(map(sparse, exactly(case["features"]))) if "features" in case else None
+    phi = case.get("features")
     vars(problem).update(
         mdp=mdp,
         target=_policy(case, "policy") if actions > 1 else ({0: ONE},) * states,
         behaving=_policy(case, "behavior"),
-        phi=phi,
-        width=case["features"].shape[1] if phi else 0,
+        approximation=None
+        if phi is None
+        else Features(list(map(sparse, exactly(phi))), len(phi.T)),
         weights=exactly(case["weighting"]) if "weighting" in case else None,
     )
     if actions == 1:
@@ -99,13 +101,20 @@ def require_numbers(symbols: Iterable[object]) -> None:
         )
 
 
+def require_plain(problem: Problem) -> None:
+    require_numbers(problem.symbols)
+    given = problem.approximation
+    if given is not None and (not isinstance(given, Features) or given.by_action):
+        raise InvalidInput("The oracle takes linear features with one vector a state.")
+
+
 def arrays_of(problem: Problem) -> Case:
     """Every input that the problem determines, in floats.
 
     Terminal states come last, as states that loop with reward 0, features 0 and weight 0. A state
     with fewer actions than others repeats its first.
     """
-    require_numbers(problem.symbols)
+    require_plain(problem)
     table = problem.mdp.table
     size, width = len(table.labels), max(map(len, table.outcomes))
     P, earned = np.zeros((2, size, width, size))

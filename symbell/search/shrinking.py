@@ -5,7 +5,7 @@ Steps, states, actions and features are dropped first. Then each number gives wa
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -57,13 +57,16 @@ class _Shrinker:
     def run(self) -> Case:
         while self.tries < _MOST_TRIES:
             before = self.best
-            while any(map(self._accepts, self._smaller())):
+            while self._take_first(self._smaller()):
                 pass
             for name in self.space.free:
                 self._simplify(name)
             if self.best == before:
                 break
         return self.case
+
+    def _take_first(self, moves: Iterable[Case]) -> bool:
+        return any(map(self._accepts, moves))
 
     def _accepts(self, changes: Case) -> bool:
         if self.tries >= _MOST_TRIES:
@@ -105,11 +108,11 @@ class _Shrinker:
     def _simplify(self, name: str) -> None:
         kind, shape = self.space.family.inputs[name].kind, np.shape(self.case[name])
         if not shape:
-            any(self._accepts({name: x}) for x in _plainer(kind, self.case[name]))
+            self._take_first({name: x} for x in _plainer(kind, self.case[name]))
         elif kind in SIMPLEX:
             for row in np.ndindex(shape[:-1]):
                 options = _plainer_rows(self.case[name][row], kind)
-                any(self._accepts({name: self._put(name, row, x)}) for x in options)
+                self._take_first({name: self._put(name, row, x)} for x in options)
         else:
             while kind in REAL and self._accepts({name: np.round(self.case[name] / 3) + 0.0}):
                 pass
@@ -122,7 +125,7 @@ class _Shrinker:
         if self.tries >= _MOST_TRIES or (current == _PLAIN[kind][0]).all():
             return
         options = _plainer(kind, current.item()) if stop - start == 1 else _PLAIN[kind][:1]
-        done = any(self._accepts({name: self._put(name, span, x)}) for x in options)
+        done = self._take_first({name: self._put(name, span, x)} for x in options)
         if not done and stop - start > 1:
             middle = (start + stop) // 2
             self._simplify_span(name, kind, start, middle)

@@ -38,11 +38,8 @@ class Space:
 
     def draw(self, uniforms: Uniforms, sizes: Sizes, long: bool = False) -> Case:
         """A case that is consistent, but perhaps not valid."""
-        draws, sizes, case = (
-            Draws(uniforms, self.family.magnitudes, long),
-            {**sizes, **self.pinned},
-            {},
-        )
+        draws = Draws(uniforms, self.family.magnitudes, long, self.family.one_sign)
+        sizes, case = {**sizes, **self.pinned}, {}
         for name in self.names:
             axes, kind, _ = self.family.inputs[name]
             shape = tuple([sizes[axis] for axis in axes])

@@ -109,7 +109,9 @@ def test_quantecon_value_iteration_stops_at_250_sweeps(page):
 def test_quantecon_s_other_methods_pass_given_enough_iterations(page):
     modified = partial(page.quantecon_value, method="modified_policy_iteration")
     oracle.check(partial(modified, max_iter=10_000), "optimal_value", atol=1e-3)
-    oracle.check(partial(page.quantecon_value, method="linear_programming"), "optimal_value", atol=1e-6)
+    oracle.check(
+        partial(page.quantecon_value, method="linear_programming"), "optimal_value", atol=1e-6
+    )
     (found,) = findings(modified, "optimal_value", atol=1e-3, gamma=0.999, examples=100)
     assert "early" in found.diagnosis
 

@@ -272,6 +272,7 @@ def test_a_crash_hides_nothing():
     found = failure(returns, "discounted_return", **ONE_EPISODE)
     assert [finding.kind for finding in found.findings] == ["value", "nan", "crash", "mutation"]
     assert "IndexError" in found.findings[2].diagnosis
+    assert isinstance(found.__cause__, IndexError)
     assert "each with one step" in found.findings[2].text
     assert "each with gamma = 0" in found.findings[1].text
 
