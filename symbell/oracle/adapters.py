@@ -75,7 +75,7 @@ def _guesses(bench: Bench, neutral: dict[str, Any], others: list[str]) -> Iterat
         for x in dict.fromkeys([*defaults, *_COMMON]):
             if broken_rule(kind, np.array(x)) is None:
                 yield neutral | {others[0]: int(x) if kind is Kind.COUNT else x}
-    elif len(others) == 1 and kind is Kind.VALUE:
+    elif others == ["next_values"]:
         yield neutral | {others[0]: 0.0}
 
 

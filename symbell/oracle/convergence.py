@@ -96,12 +96,14 @@ def _right_when_easy(bench: Bench, failing: Sequence[Verdict]) -> bool:
     tried = 0
     for verdict in failing:
         # Of one sign, as in the search, so that an iteration in floats does come to rest.
-        given = {name: verdict.case[name] for name in amounts}
-        larger = {name: (x - x.min(initial=0)) * 2.0**20 for name, x in given.items()}
+        raised = {name: verdict.case[name] - verdict.case[name].min(initial=0) for name in amounts}
+        larger = {name: x * 2.0**20 for name, x in raised.items()}
+        control = bench.space.settled(verdict.case | raised)
         easy = bench.space.settled(verdict.case | smaller | larger)
-        if not bench.space.obstacle(easy):
-            again, tried = bench.attempt(easy), tried + 1
-            close = max(again.allowed, 3e-9 * again.scale.magnitude)
-            if again.theirs is None or not again.gaps().max() <= close:
-                return False
-    return tried > 0
+        if bench.space.obstacle(easy) or not bench.attempt(control).faults:
+            continue
+        again, tried = bench.attempt(easy), tried + 1
+        close = max(again.allowed, 3e-9 * again.scale.magnitude)
+        if again.theirs is None or not again.gaps().max() <= close:
+            return False
+    return tried >= len(failing) / 2

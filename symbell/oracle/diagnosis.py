@@ -16,7 +16,13 @@ from symbell.oracle.arrays import BRAIN, HALF, SINGLE, Precision
 from symbell.oracle.convergence import early_stopping
 from symbell.oracle.judging import Bench, Fault, Verdict
 from symbell.oracle.probing import recovered_formula
-from symbell.oracle.recognition import constant_factor, known_mistake, whitened, witnesses
+from symbell.oracle.recognition import (
+    constant_factor,
+    known_mistake,
+    two_mistakes,
+    whitened,
+    witnesses,
+)
 
 _GLANCE = 36  # fresh cases; the longest come later than that
 _ENOUGH = 100  # cases to confirm a cause on
@@ -123,17 +129,25 @@ def _integers(smallest: Verdict) -> str:
 def _wrong_value(bench: Bench, smallest: Verdict, verdicts: Sequence[Verdict]) -> str | None:
     evidence = witnesses([smallest, *verdicts])
     failing = _inexact(verdicts)
-    known = known_mistake(bench.spec, evidence)
-    if cause := _lines(known, adapters.missing_inputs(bench)):
-        return cause
+    known, missing = known_mistake(bench.spec, evidence), adapters.missing_inputs(bench)
+    if missing or (known and not _worth_a_formula(bench, evidence)):
+        return _lines(known, missing)
+    if known:
+        return _lines(known, recovered_formula(bench, smallest))
     return (
         adapters.other_arrangement(bench, failing)
         or whitened(evidence)
         or early_stopping(bench, bench.spec.name, failing or [smallest])
-        or (_poor_choice(smallest) if bench.spec.score else recovered_formula(bench, smallest))
+        or (bench.spec.score and _poor_choice(smallest))
+        or _lines(two_mistakes(bench.spec, evidence), recovered_formula(bench, smallest))
         or _coarser_inside(verdicts, (HALF, BRAIN))
         or _lost_digits(verdicts)
     )
+
+
+def _worth_a_formula(bench: Bench, evidence: Sequence[Verdict]) -> bool:
+    """Beside a name, a formula helps for a return or an update, unless it is only scaled."""
+    return "S" not in bench.space.family.shapes[0] and not constant_factor(evidence)
 
 
 def _poor_choice(verdict: Verdict) -> str:
@@ -172,7 +186,7 @@ def _coarser_inside(verdicts: Sequence[Verdict], precisions: Sequence[Precision]
     if len(errors) <= len(verdicts) / 10 or len(_inexact(short)) > max(2, 0.75 * len(short)):
         return None
     for precision in precisions:
-        typical = median(errors) > precision.epsilon / 1000
+        typical = precision.epsilon / 1000 < median(errors) < precision.epsilon
         if typical and all(v.gaps().max() <= v.allowed_at(precision) for v in compared):
             remedy = ' If that is intended, pass dtype="float32".' * (precision is SINGLE)
             return (
@@ -183,11 +197,13 @@ def _coarser_inside(verdicts: Sequence[Verdict], precisions: Sequence[Precision]
 
 
 def _lost_digits(verdicts: Sequence[Verdict]) -> str | None:
-    errors = _relative_errors(verdicts)
-    if not errors or max(errors) > 1e-3:
+    relative = max(_relative_errors(verdicts), default=1)
+    absolute = max((verdict.gaps().max() for verdict in _inexact(verdicts)), default=1)
+    if min(relative, absolute) > 1e-3:
         return None
+    count = int(-np.log10(min(relative, absolute)))
     return (
-        f"It agrees to about {int(-np.log10(max(errors)))} digits, fewer than its dtype allows. "
-        "That points to lost precision (cancellation, a small added ε, a series cut short) more "
-        "than to a wrong formula. If it is acceptable, pass atol=."
+        f"It agrees to about {count} {'digits' if relative < absolute else 'decimal places'}, "
+        "fewer than its dtype allows. That points to lost precision (cancellation, rounding, a "
+        "small added ε) more than to a wrong formula. If it is acceptable, pass atol=."
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import filterfalse
 
@@ -55,7 +56,11 @@ def _factor(weight: sympy.Expr) -> tuple[bool, str]:
     top, bottom = _terms(sympy.expand(above / lowest)), _terms(sympy.expand(below / lowest))
     negative = top[0][0]
     text = _joined((sign != negative, term) for sign, term in top)
-    text = f"({text})" if len(top) > 1 else text
+    text = (
+        f"({text})"
+        if len(top) > 1 or (below.free_symbols and re.fullmatch(r"\d+/\d+", text))
+        else text
+    )
     if below.free_symbols:
         text += f"/({_joined(bottom)})" if len(_joined(bottom)) > 1 else f"/{_joined(bottom)}"
     return negative, text

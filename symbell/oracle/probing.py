@@ -201,6 +201,10 @@ class _Probe:
             for name in ("gamma", "lam")
             if name in self.bench.spec.needs and name not in {*varied, *self.bench.spec.defaults}
         ]
+        for name in ("terminated", "truncated"):
+            axes = self.bench.space.family.inputs[name].axes if name in self.case else ""
+            steps = np.argwhere(self.case.get(name, [])).tolist()
+            conditions += [name + self.bench.judge.layout.subscript(tuple(t), axes) for t in steps]
         ratios = [variable for variable in self.variables if variable.kind is Kind.RATIO]
         conditions += [f"{v.label} {'>' if v.value > 1 else '<'} 1" for v in ratios]
         given = f" with {' and '.join(conditions)}" * bool(conditions)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 from symbell.errors import SymbellError
 from symbell.oracle.arrays import SINGLE
 from symbell.oracle.judging import Fault, Verdict
-from symbell.oracle.mistakes import FACTORS, mistakes_for
+from symbell.oracle.mistakes import FACTORS, episodes, mistakes_for
 from symbell.oracle.mistakes.forms import Mistake
 from symbell.oracle.specs import SPECS, Formula, Spec
 from symbell.search.families import Case
@@ -46,6 +48,19 @@ def known_mistake(spec: Spec, evidence: Sequence[Verdict]) -> str | None:
             if _explains(predict, number, evidence):
                 text = f"{mistake.text} Besides, it has a factor of {_shown(number)}."
                 return text + _declaration([mistake.name, name]) * declarable
+    return None
+
+
+def two_mistakes(spec: Spec, evidence: Sequence[Verdict]) -> str | None:
+    """Mistakes at the ends of episodes often come together."""
+    if sum(Fault.VALUE in verdict.faults for verdict in evidence) < _FEWEST_FAILURES:
+        return None
+    forms = [(m, form) for m in episodes.MISTAKES if m.applies(spec) for form in m.forms]
+    for (outer, first), (inner, second) in permutations(forms, 2):
+        if outer is not inner and _explains(
+            _remembered(first, partial(second, spec.answer)), 1.0, evidence
+        ):
+            return f"It makes two mistakes. {outer.text} {inner.text}"
     return None
 
 

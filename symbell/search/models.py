@@ -59,6 +59,7 @@ def problem_of(case: Case) -> Problem:
     vars(problem).update(
         mdp=mdp,
         target=_policy(case, "policy") if actions > 1 else ({0: ONE},) * states,
+        symbols=(),
         behaving=_policy(case, "behavior"),
         approximation=None
         if phi is None

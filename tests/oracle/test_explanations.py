@@ -1,5 +1,6 @@
 """What a failure says about its cause."""
 
+import contextlib
 import itertools
 import re
 
@@ -7,6 +8,9 @@ import numpy as np
 import pytest
 
 from symbell import oracle
+from symbell.oracle.mistakes import mistakes_for
+from symbell.oracle.specs import SPECS
+from symbell.search.spaces import Space
 from tests.oracle import correct
 from tests.oracle.support import ONE_EPISODE, failure, gae_with
 
@@ -156,7 +160,37 @@ def test_a_mistake_is_not_named_from_the_smallest_input_alone():
     )
     diagnosis = failure(lookalike, "gae").diagnosis
     assert "time limit" not in diagnosis
-    assert "the weight on next_values[0] is 0, expected γ" in diagnosis
+    assert "with truncated[0]: the weight on next_values[0] is 0, expected γ" in diagnosis
+
+
+def test_two_mistakes_together_are_both_named_beside_the_formula():
+    def late(case):
+        return np.append(case.done[1:], False)
+
+    diagnosis = failure(gae_with(terminated=late, truncated=late), "gae").diagnosis
+    assert "time limit drops the bootstrap" in diagnosis
+    assert "end flag of step t + 1" in diagnosis
+    assert "the weight on next_values[0] is γ, expected 0" in diagnosis
+
+
+@pytest.mark.parametrize("spec", SPECS.values(), ids=SPECS)
+def test_every_catalogued_mistake_can_be_evaluated(spec):
+    """But for those that need an input which this family lacks."""
+    family = spec.family
+    held = {"mask": True} if "mask" in family.inputs else {}
+    case = list(Space(family, tuple(family.inputs), held).cases(5, 0))[-1]
+    for mistake in mistakes_for(spec):
+        for form in mistake.forms:
+            with contextlib.suppress(KeyError):
+                assert np.shape(form(spec.answer, case)) == spec.answer(case).shape, mistake.name
+
+
+def test_a_wrong_formula_is_not_put_down_to_precision_or_stopping():
+    def never_negative(P, R, gamma):
+        return np.maximum(correct.optimal_value(P, R, gamma), 0)
+
+    assert "R[0, 0] is 0, expected 1/(1 − γ)" in failure(never_negative, "optimal_value").diagnosis
+    assert failure(lambda P_pi: P_pi.mean(axis=0), "stationary_distribution").diagnosis is None
 
 
 def test_no_cause_is_made_up():
@@ -215,6 +249,7 @@ def _ridge(P_pi, r_pi, gamma, features, weighting):
         (_value_iteration(10**5, 1e-3), "optimal_value", {"examples": 40}, "It stops early"),
         (_value_iteration(10**5, 1e-8), "optimal_value", {"examples": 40}, "early"),
         (lambda R: R.argmax(axis=1), "optimal_policy", {}, "greedy for the next reward"),
+        (lambda case: gae_with()(case).round(4), "gae", {}, "4 decimal places"),
         (_whitened, "gae", {}, "whitened"),
         (_counting(itertools.count()), "gae", {}, "different results for the same input"),
         (

@@ -10,7 +10,9 @@ import numpy as np
 from symbell.oracle.mistakes.forms import (
     Catalogue,
     Form,
+    either_successor,
     given,
+    next_in_array,
     shifted,
 )
 from symbell.search.families import Case
@@ -23,33 +25,17 @@ def _done(case: Case) -> Any:
     return case["terminated"] | case["truncated"]
 
 
-def _following(case: Case) -> Any:
-    """values[t + 1], whatever episode it belongs to."""
-    return shifted(case["values"], 1, case["next_values"][:, -1:])
-
-
-def _either_successor(*forms: Form) -> tuple[Form, ...]:
-    """Code that crosses the end of an episode may read next_values[t] there, or values[t + 1]."""
-
-    def following(form: Form) -> Form:
-        return lambda right, case: form(right, case | {"next_values": _following(case)})
-
-    return (*forms, *map(following, forms))
-
-
-def _moved_flags(by: int, names: tuple[str, ...], repeat: bool) -> Form:
-    def moved(name: str) -> Callable[[Case], Any]:
-        edge = slice(-1, None) if by > 0 else slice(0, 1)
-        return lambda case: shifted(case[name], by, case[name][:, edge] & repeat)
-
-    return given(**{name: moved(name) for name in names})
+def _moved_flags(by: int, names: tuple[str, ...], fill: Callable[[Any], Any]) -> Form:
+    return lambda right, case: right(
+        case | {name: shifted(case[name], by, fill(case[name])) for name in names}
+    )
 
 
 def _every_move(by: int) -> tuple[Form, ...]:
+    """Either flag or both, with false at the edge, or the first flag, or the last."""
     choices = (("terminated", "truncated"), ("terminated",), ("truncated",))
-    return _either_successor(
-        *[_moved_flags(by, c, keep) for c in choices for keep in (False, True)]
-    )
+    fills = (lambda x: x[:, :1] & False, lambda x: x[:, :1], lambda x: x[:, -1:])
+    return either_successor(*[_moved_flags(by, names, fill) for names in choices for fill in fills])
 
 
 def _at_time_limits(successor: Callable[[Case], Any]) -> Form:
@@ -80,14 +66,14 @@ known(
     "truncation_bootstraps_from_next_episode",
     "next_values",
     "A time limit (truncation) bootstraps from values[t + 1], the next episode's first state.",
-    _at_time_limits(_following),
+    _at_time_limits(next_in_array),
     _at_time_limits(lambda case: shifted(case["values"], 1, 0 * case["values"][:, :1])),
 )
 known(
     "truncation_ignored",
     "truncated",
     "It runs through a truncation (time limit) into the next episode.",
-    *_either_successor(given(truncated=False)),
+    *either_successor(given(truncated=False)),
 )
 known(
     "truncation_wins",
@@ -99,13 +85,13 @@ known(
     "bootstraps_after_termination",
     "next_values next_q",
     "It bootstraps after termination: the next value is not masked where a step is terminated.",
-    *_either_successor(given(terminated=False, truncated=_done)),
+    *either_successor(given(terminated=False, truncated=_done)),
 )
 known(
     "ends_ignored",
     "terminated",
     "It ignores termination, and runs on into the next episode.",
-    *_either_successor(given(terminated=False), given(terminated=False, truncated=False)),
+    *either_successor(given(terminated=False), given(terminated=False, truncated=False)),
 )
 known(
     "trace_crosses_ends",

@@ -63,3 +63,17 @@ def computing(formula: Formula) -> Form:
 def shifted(x: Any, by: int, fill: Any) -> Any:
     """x[t + by], with `fill` past the end."""
     return np.hstack([x[:, 1:], fill]) if by > 0 else np.hstack([fill, x[:, :-1]])
+
+
+def next_in_array(case: Case) -> Any:
+    """values[t + 1], whatever episode it belongs to."""
+    return shifted(case["values"], 1, case["next_values"][:, -1:])
+
+
+def either_successor(*forms: Form) -> tuple[Form, ...]:
+    """Code that crosses an end or a hole may read next_values[t] there, or values[t + 1]."""
+
+    def following(form: Form) -> Form:
+        return lambda right, case: form(right, case | {"next_values": next_in_array(case)})
+
+    return (*forms, *map(following, forms))

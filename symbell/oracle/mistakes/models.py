@@ -116,3 +116,21 @@ known(
     lambda right, case: -right(case | {"R": -case["R"]}),
 )
 known("myopic", "=optimal_policy", "It is greedy for the next reward alone.", _myopic)
+known(
+    "optimal_q",
+    "=q",
+    "It is Q*, not the policy's Q: it takes the best action.",
+    instead("optimal_q"),
+)
+known(
+    "unit_length",
+    "=stationary_distribution",
+    "It is scaled to length 1, as eigenvectors come, and does not sum to 1.",
+    lambda right, case: right(case) / np.linalg.norm(right(case)),
+)
+known(
+    "right_eigenvector",
+    "=stationary_distribution",
+    "It is uniform whatever the chain, as the right eigenvector is: P_pi needs a transpose.",
+    lambda right, case: np.full(len(case["P_pi"]), 1 / len(case["P_pi"])),
+)

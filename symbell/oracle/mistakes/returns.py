@@ -10,6 +10,7 @@ import numpy as np
 from symbell.oracle.mistakes.forms import (
     Catalogue,
     Form,
+    either_successor,
     given,
     shifted,
 )
@@ -163,7 +164,12 @@ known(
     given(mask=True, truncated=lambda case: case["truncated"] | _before_hole(case)),
     given(mask=True, terminated=lambda case: case["terminated"] | _before_hole(case)),
 )
-known("mask_ignored", "mask", "Masked steps count like any other.", given(mask=True))
+known(
+    "mask_ignored",
+    "mask",
+    "Masked steps count like any other.",
+    *either_successor(given(mask=True)),
+)
 known(
     "masked_steps_discount",
     "mask",
