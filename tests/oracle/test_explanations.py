@@ -165,7 +165,7 @@ def test_a_mistake_is_not_named_from_the_smallest_input_alone():
 
 def test_two_mistakes_together_are_both_named_beside_the_formula():
     def late(case):
-        return np.append(case.done[1:], False)
+        return np.append((case.terminated | case.truncated)[1:], False)
 
     diagnosis = failure(gae_with(terminated=late, truncated=late), "gae").diagnosis
     assert "time limit drops the bootstrap" in diagnosis
