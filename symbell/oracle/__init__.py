@@ -15,7 +15,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from symbell.oracle.checking import check, compare
-from symbell.oracle.estimators import check_estimator, expectation
+from symbell.oracle.estimators import check_estimator
+from symbell.oracle.expectations import expectation
 from symbell.oracle.reports import Finding, Mismatch, Report
 
 # These load Hypothesis or Gymnasium, so they wait until they are used.

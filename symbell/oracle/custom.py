@@ -121,9 +121,16 @@ def custom_spec(formula: Callable[..., Any], extra: Mapping[str, str]) -> Spec:
         return last[1]
 
     def scale(case: Case) -> tolerances.Scale:
-        errors = [Traced.of(x).error for x in run(case).flat]
-        arrays = [np.abs(case[name]).max() for name in names if family.inputs[name].axes]
-        return tolerances.Scale(float(max(errors + arrays, default=0)), 8)
+        results = list(run(case).flat)
+        arrays = [np.abs(case[name]) for name in names if family.inputs[name].axes]
+        magnitude = max(
+            [Traced.of(x).error for x in results] + [x.max() for x in arrays], default=0
+        )
+        if all(isinstance(x, Traced) or not x for x in results):
+            return tolerances.Scale(float(magnitude), 8)
+        # It went through floats, as by filling np.zeros, so only the sizes tell how much is summed.
+        terms = max((max(x.shape) for x in arrays), default=1)
+        return tolerances.Scale(float(magnitude) * terms, 16 + terms)
 
     structure = ("terminated", "truncated", "mask") if sequences else ()
     omitted = {name: family.inputs[name].neutral for name in structure if name not in names}

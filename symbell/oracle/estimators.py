@@ -1,27 +1,21 @@
-"""The mean of a sampled update over all outcomes, with no Monte Carlo noise.
-
-The state comes from the weighting and the action from the behaviour policy. A second successor
-redraws the action too. Probabilities and sums are exact; the only rounding is the function's own.
-"""
+"""Holds the mean of a sampled update against the quantity that it should estimate."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from symbell.errors import InvalidInput
-from symbell.exact.matrices import dense
-from symbell.exact.scalar import ONE, ZERO, Scalar, dot, symbols_of
 from symbell.exact.signs import to_float
 from symbell.model.labels import quoted, suggestion
-from symbell.model.problem import Problem, as_problem, feature_rows, state_weights, target_policy
+from symbell.model.problem import Problem
 from symbell.oracle import tolerances
-from symbell.oracle.arrays import Floats, Layout
+from symbell.oracle.arrays import Layout
 from symbell.oracle.calling import Subject, Trial
+from symbell.oracle.expectations import complete, mean_over_outcomes, sampled_subject
 from symbell.oracle.judging import Bench
 from symbell.oracle.mistakes.models import DOUBLE_SAMPLING
 from symbell.oracle.planning import (
@@ -30,29 +24,15 @@ from symbell.oracle.planning import (
     judge_for,
     space_for,
     specification,
-    subject_for,
     whole_number,
 )
 from symbell.oracle.reports import Report, mismatch
 from symbell.oracle.searching import quiet, search
 from symbell.oracle.snippets import regression_test
-from symbell.oracle.specs import SPECS, Spec, quantity_formula
+from symbell.oracle.specs import Spec, quantity_formula
 from symbell.search import families
-from symbell.search.draws import Kind, seeded
-from symbell.search.families import Case, Input
-from symbell.search.models import arrays_of, exactly, problem_of, require_numbers, require_plain
-from symbell.theory.arguments import read_theta
-from symbell.theory.residuals import fit_residual
-
-_SECOND = {
-    "second_phi": Input("k", Kind.FEATURE),
-    "second_reward": Input("", Kind.REWARD),
-    "second_rho": Input("", Kind.RATIO, 1.0),
-}
-_SAMPLE = replace(
-    SPECS["td_update"],
-    family=replace(families.SAMPLE, inputs={**families.SAMPLE.inputs, **_SECOND}),
-)
+from symbell.search.families import Case
+from symbell.search.models import arrays_of, problem_of
 
 TARGETS = {
     "msbe": "",
@@ -65,113 +45,10 @@ TARGETS = {
 }
 _BIASES = {
     ("msbe_gradient", "mstde_gradient"): DOUBLE_SAMPLING,
-    (
-        "msbe",
-        "mstde",
-    ): "Its mean is E[δ²], which exceeds MSBE by the variance of δ given the state.",
+    ("msbe", "mstde"): "Its mean is E[δ²], which exceeds MSBE by the variance of δ in each state.",
     ("msbe_gradient", "expected_semi_gradient"): "It is the semi-gradient, not the gradient.",
 }
 _ON_BEHAVIOR = "Its mean is the target for the behaviour policy: the ratio rho is left out."
-
-
-def _draws(problem: Problem, s: int) -> Iterator[tuple[Scalar, Any, float, float]]:
-    """The probability, next features, reward and ρ of each outcome of a state."""
-    target = target_policy(problem)[s]
-    behaving = problem.behaving[s] if problem.behaving else target
-    for action, chance in behaving.items():
-        for p, t, reward in problem.mdp.table.outcomes[s][action] if chance else ():
-            if p:
-                ratio = to_float(target.get(action, ZERO) / chance)
-                yield chance * p, _features(problem, t), to_float(reward), ratio
-
-
-def _features(problem: Problem, s: int) -> Floats:
-    rows = feature_rows(problem)
-    return np.array([to_float(x) for x in dense(rows[s] if s < len(rows) else {}, problem.width)])
-
-
-def _samples(problem: Problem, second: bool) -> Iterator[tuple[Scalar, Case]]:
-    for s, weight in enumerate(state_weights(problem)):
-        draws = list(_draws(problem, s)) if weight else []
-        phi = _features(problem, s)
-        for first, other in product(draws, draws if second else [None]):
-            sample = {
-                "phi": phi,
-                **dict(zip(("next_phi", "reward", "rho"), first[1:], strict=True)),
-            }
-            sample |= dict(zip(_SECOND, (other or first)[1:], strict=True))
-            yield weight * first[0] * (other[0] if other else ONE), sample
-
-
-def _mean(inner: Subject, problem: Problem, theta: Floats, w: Floats | None) -> Trial:
-    """With `w` None, it is the one that the auxiliary recursion converges to."""
-    if w is None and (inner.takes_all or "w" in inner.asked):
-        w = np.array(list(map(to_float, fit_residual(problem, exactly(theta))[1].vector())))
-    shared = {"theta": theta, "w": w, "gamma": to_float(problem.mdp.gamma)}
-    second = not inner.asked.isdisjoint(_SECOND)
-    chances, trials = [], []
-    for chance, sample in _samples(problem, second):
-        trial = inner.run(sample | shared)
-        if not second and not inner.asked.isdisjoint(_SECOND):
-            return _mean(inner, problem, theta, w)
-        if trial.output is None or trial.changes or not np.isfinite(trial.output).all():
-            return trial
-        chances.append(chance)
-        trials.append(trial)
-    outputs = [trial.output for trial in trials if trial.output is not None]
-    if len({output.shape for output in outputs}) > 1:
-        return Trial({}, unreadable="its shape changes from one sample to another")
-    columns = exactly(np.array(outputs).reshape(len(outputs), -1).T)
-    mean = np.array([to_float(dot(chances, column)) for column in columns]).reshape(
-        outputs[0].shape
-    )
-    return Trial({}, mean, max(trial.precision for trial in trials))
-
-
-def expectation(
-    function: Callable[..., Any],
-    problem: Problem,
-    theta: Any,
-    *,
-    w: Any = None,
-    dtype: Any = "float64",
-    array: Callable[[Any], Any] | None = None,
-) -> Floats:
-    """The mean of a sampled update on a problem, over every state, action and outcome.
-
-    `function` takes what `td_update` does, and may take `second_phi`, `second_reward` and
-    `second_rho` of an independent successor. `w` defaults to the solution of Cw = E[δφ].
-
-    >>> def td(phi, next_phi, reward, gamma, theta):
-    ...     return (reward + gamma * next_phi @ theta - phi @ theta) * phi
-    >>> expectation(td, examples.load("a_split"), [0, 0, 0]).tolist()
-    [0.0, 0.25, 0.0]
-    """
-    problem = _complete(problem)
-    inner = subject_for(function, _SAMPLE, Options(dtype=dtype, array=array), set())
-    trial = _mean(
-        inner, problem, _weights(problem, theta), None if w is None else _weights(problem, w)
-    )
-    if trial.error is not None:
-        raise trial.error
-    if trial.output is None:
-        raise InvalidInput(f"The function does not return an array of numbers: {trial.unreadable}.")
-    if trial.changes:
-        raise InvalidInput(f"The function overwrites its input {' and '.join(trial.changes)}.")
-    return trial.output
-
-
-def _complete(model: Problem) -> Problem:
-    problem = as_problem(model)
-    require_plain(problem)
-    _ = problem.chain, state_weights(problem), feature_rows(problem)  # each says what it lacks
-    return problem
-
-
-def _weights(problem: Problem, given: Any) -> Floats:
-    vector = read_theta(problem, given)
-    require_numbers(symbols_of(vector))
-    return np.array(list(map(to_float, vector)))
 
 
 @dataclass(frozen=True)
@@ -182,7 +59,9 @@ class _Averaged(Subject):
     build: Callable[[Case], Problem] = field(default=problem_of)
 
     def run(self, case: Case) -> Trial:
-        return _mean(self.inner, self.build(case), case["theta"], None)._replace(case=case)
+        return mean_over_outcomes(self.inner, self.build(case), case["theta"], None)._replace(
+            case=case
+        )
 
 
 def _target(name: str, problem: Problem | None, uses_w: bool) -> Spec:
@@ -248,17 +127,11 @@ def check_estimator(
     """
     __tracebackhide__ = True
     options = Options(dtype=dtype, array=array, atol=atol, convention=convention)
-    inner = subject_for(function, _SAMPLE, options, set())
     with quiet():
-        if inner.takes_all:  # one call shows what an adapter reads
-            inner.run(
-                space_for(inner.family, set(inner.family.inputs), {}, Layout(), {}).draw(
-                    seeded(0), {"k": 1}
-                )
-            )
+        inner = sampled_subject(function, options)
         sizes = {} if "rho" in inner.asked or inner.takes_keywords else {"A": 1}
         if problem is not None:
-            problem = _complete(problem)
+            problem = complete(problem)
             sizes = {"k": problem.width}
         spec = specification(_target(target, problem, "w" in inner.asked), options)
         space = space_for(spec.family, set(spec.needs), held, Layout(), sizes)

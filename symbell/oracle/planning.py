@@ -119,7 +119,9 @@ def plan(
     names = {*spec.needs, *subject.sources(asked)}
     if subject.takes_all or where is not None:
         names = set(spec.family.inputs)
-    defaults = {name: x for name, x in spec.defaults.items() if not name == "mask" in asked}
+    defaults = dict(spec.defaults)
+    if "mask" in asked:
+        defaults.pop("mask", None)
     space = space_for(
         family_for(spec, held), names, defaults | dict(held), subject.layout, sizes or {}
     )

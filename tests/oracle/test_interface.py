@@ -232,6 +232,18 @@ def test_a_specification_of_ones_own(dtype):
         run_regression_test(found, wrong=wrong, soft_returns=soft_returns)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_ones_own_specification_allows_another_order_of_summation(dtype):
+    def through_floats(rewards, values, next_values, terminated, truncated, gamma, lam):
+        return correct.gae_loop(
+            rewards, values, next_values, terminated, truncated, gamma, lam
+        ).astype(float)
+
+    for spec in (correct.gae_loop, through_floats):
+        oracle.check(correct.gae_from_lambda, spec, dtype=dtype, examples=35)
+        failure(gae_with(gamma=lambda case: 0.999 * case.gamma), spec, dtype=dtype, examples=18)
+
+
 def test_ones_own_specification_with_branches_and_matrices():
     def huber(predictions, targets):
         errors = abs(predictions - targets)
