@@ -91,7 +91,8 @@ def _iterates(case: Case, name: str, in_place: bool) -> Iterator[Floats]:
 def _right_when_easy(bench: Bench, failing: Sequence[Verdict]) -> bool:
     """A small γ would also hide a wrong choice of action, so a policy keeps its own."""
     inputs, free = bench.space.family.inputs, bench.space.free
-    smaller = {"gamma": 0.1} if "gamma" in free and bench.spec.score is None else {}
+    takes_gamma = "gamma" in free or "gamma" in bench.subject.asked
+    smaller = {"gamma": 0.1} if takes_gamma and bench.spec.score is None else {}
     amounts = [name for name in free if inputs[name].kind in (Kind.REWARD, Kind.VALUE)]
     tried = 0
     for verdict in failing:

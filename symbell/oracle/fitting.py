@@ -31,7 +31,9 @@ class Coefficient(NamedTuple):
 
     def simplest(self) -> Fraction:
         """The fraction with a small denominator, or else the shortest decimal, within the error."""
-        simple = Fraction(self.value).limit_denominator(64)
+        # Among larger denominators than this, one would be within the error by chance.
+        largest = int(min(64.0, (0.05 / (self.error or 1e-300)) ** 0.5))
+        simple = Fraction(self.value).limit_denominator(max(1, largest))
         decimals = (Fraction(f"{self.value:.{digits}g}") for digits in range(1, 18))
         return next(x for x in (simple, *decimals) if abs(x - self.value) <= self.error)
 
@@ -84,6 +86,8 @@ def fit(function: BlackBox, box: Sequence[tuple[float, float]]) -> Fit:
         points[:, moving[:count]] = placed(shares)[:, moving[:count]]
         terms = _significant(candidates, points, *_sampled(numerator, points))
     found = Fit({m: c for m, c in terms.items() if abs(c.value) > c.error}, denominators)
+    if any(error > abs(value) / 20 for value, error in found.terms.values()):
+        raise NoFormula  # a curve that only comes near
     for point in placed(random.uniform(0, 1, (12, len(box)))):
         if not agrees(found, function, point):
             raise NoFormula

@@ -63,7 +63,9 @@ def recovered_formula(bench: Bench, smallest: Verdict) -> str | None:
     gaps = smallest.gaps()
     entry = tuple(map(int, np.unravel_index(gaps.argmax(), gaps.shape)))
     # Code that is wrong may also compute in float32 without showing it.
-    precisions = dict.fromkeys([smallest.trial.precision, max(smallest.trial.precision, SINGLE)])
+    precisions = [smallest.trial.precision]
+    if precisions[0] < SINGLE and smallest.allowed_at(SINGLE) < gaps.max() / 100:
+        precisions.append(SINGLE)
     for variables, near in _attempts(list(_variables(bench, smallest.case))):
         for precision in precisions:
             with suppress(NoFormula):

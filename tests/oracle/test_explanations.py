@@ -210,6 +210,12 @@ def _value_iteration(sweeps, threshold):
     return solve
 
 
+def _extrapolated(P, R, gamma):
+    values = _value_iteration(200, 0)(P, R, gamma)
+    change = (R + gamma * P @ values).max(axis=1) - values
+    return values + change + gamma / (1 - gamma) * (change.min() + change.max()) / 2
+
+
 def _whitened(case):
     advantages = gae_with()(case)
     return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
@@ -248,6 +254,7 @@ def _ridge(P_pi, r_pi, gamma, features, weighting):
         (_value_iteration(50, 0), "optimal_value", {}, "after 50 sweeps"),
         (_value_iteration(10**5, 1e-3), "optimal_value", {"examples": 40}, "It stops early"),
         (_value_iteration(10**5, 1e-8), "optimal_value", {"examples": 40}, "early"),
+        (_extrapolated, "optimal_value", {"gamma": 0.999, "examples": 40}, "stop early"),
         (lambda R: R.argmax(axis=1), "optimal_policy", {}, "greedy for the next reward"),
         (lambda case: gae_with()(case).round(4), "gae", {}, "4 decimal places"),
         (_whitened, "gae", {}, "whitened"),
