@@ -10,7 +10,7 @@ from symbell.exact.characteristic import solve_by_characteristic, suits_characte
 from symbell.exact.growth import check_solution_size
 from symbell.exact.kronecker import solve_by_kronecker, suits_kronecker
 from symbell.exact.linear import solve_vector
-from symbell.exact.matrices import Matrix, Vector, entries, sparse, to_flint
+from symbell.exact.matrices import Matrix, Row, Vector, entries, sparse, to_flint
 from symbell.exact.monomials import Monomials
 from symbell.exact.ring import check_bytes
 from symbell.exact.scalar import ONE, ZERO, Scalar, all_rational, dot, size
@@ -32,16 +32,16 @@ def resolve(transition: Matrix, discount: Scalar, reward: Vector) -> Vector:
     values: Vector = [ZERO] * len(reward)
     held, unsolved = 0, len(reward)
     for members in progress(graphs.components(transition), "solving"):
-        place = {s: i for i, s in enumerate(members)}
-        block, right = [], []
-        for s in members:
-            row = transition[s]
-            block.append({place[t]: p for t, p in row.items() if t in place})
-            exits = [t for t in row if values[t]]
-            later = dot([row[t] for t in exits], [values[t] for t in exits]) if exits else ZERO
-            right.append(reward[s] + discount * later)
-        for s, x in zip(members, _resolve_block(block, discount, right), strict=True):
-            values[s] = x
+        if len(members) == 1 and members[0] not in transition[members[0]]:
+            s = members[0]
+            values[s] = reward[s] + discount * _expected(transition[s], values)
+        else:
+            place = {s: i for i, s in enumerate(members)}
+            block = [{place[t]: p for t, p in transition[s].items() if t in place} for s in members]
+            # The members' own values are still zero.
+            right = [reward[s] + discount * _expected(transition[s], values) for s in members]
+            for s, x in zip(members, _resolve_block(block, discount, right), strict=True):
+                values[s] = x
         # Entries rarely shrink upstream, so the states to come are counted at this size too.
         latest, unsolved = size(values[members[0]]), unsolved - len(members)
         held += len(members) * latest
@@ -49,9 +49,16 @@ def resolve(transition: Matrix, discount: Scalar, reward: Vector) -> Vector:
     return values
 
 
+def _expected(row: Row, values: Vector) -> Scalar:
+    known = [t for t in row if values[t]]
+    if len(known) > 1:
+        return dot([row[t] for t in known], [values[t] for t in known])
+    return row[known[0]] * values[known[0]] if known else ZERO
+
+
 def _resolve_block(block: Matrix, discount: Scalar, right: Vector) -> Vector:
     if len(block) == 1:
-        return [right[0] / (1 - discount * block[0][0])] if block[0] else right
+        return [right[0] / (1 - discount * block[0][0])]
     minus = -discount
     system = [{j: minus * p for j, p in row.items()} for row in block]
     for i, row in enumerate(system):
