@@ -14,9 +14,9 @@ from symbell.exact.signs import to_float
 from symbell.model.chains import Chain
 from symbell.model.features import Features
 from symbell.model.labels import listed
-from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, state_weights
 from symbell.model.transitions import Outcome, Transitions
+from symbell.model.unchecked import unchecked_problem
 from symbell.search.families import Case
 
 
@@ -46,29 +46,16 @@ def problem_of(case: Case) -> Problem:
     outcomes = tuple(
         dict(enumerate(pairs.outcomes[s * actions : (s + 1) * actions])) for s in range(states)
     )
-    mdp, problem = MDP.__new__(MDP), Problem.__new__(Problem)
-    vars(mdp).update(
-        table=Transitions(tuple(range(states)), (), outcomes),  # type: ignore[arg-type]
-        gamma=exactly(case.get("gamma", 0)),
-        initial=None,
-        ranges={},
-        pairs=pairs,
-        absorbing=frozenset(),
-    )
     phi = case.get("features")
-    vars(problem).update(
-        mdp=mdp,
+    return unchecked_problem(
+        Transitions(tuple(range(states)), (), outcomes),  # type: ignore[arg-type]
+        pairs,
+        exactly(case.get("gamma", 0)),
         target=_policy(case, "policy") if actions > 1 else ({0: ONE},) * states,
-        symbols=(),
         behaving=_policy(case, "behavior"),
-        approximation=None
-        if phi is None
-        else Features(list(map(sparse, exactly(phi))), len(phi.T)),
+        features=None if phi is None else Features(list(map(sparse, exactly(phi))), len(phi.T)),
         weights=exactly(case["weighting"]) if "weighting" in case else None,
     )
-    if actions == 1:
-        vars(problem).update(chain=pairs)
-    return problem
 
 
 def _policy(case: Case, name: str) -> Any:
