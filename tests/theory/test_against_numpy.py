@@ -19,9 +19,7 @@ OBJECTIVES = ["msve", "msbe", "mspbe", "mstde", "td_variance"]
 
 
 def close(found, expected):
-    np.testing.assert_allclose(
-        np.ravel(found), np.ravel(expected), rtol=1e-7, atol=1e-8, strict=False
-    )
+    np.testing.assert_allclose(np.ravel(found), np.ravel(expected), rtol=1e-7, atol=1e-8)
     assert np.size(found) == np.size(expected)
 
 
