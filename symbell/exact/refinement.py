@@ -52,8 +52,8 @@ class _Solver:
         ]
         self.scales = [scale for _, scale in cleared]
         check_bytes(n * sum(scale.bit_length() for scale in self.scales) / 4)
-        self.indices = np.array([j for row in system for j in row])
-        self.starts = np.cumsum([0] + [len(row) for row in system])
+        self.indices = np.array([j for row in system for j in row], dtype=np.intc)
+        self.starts = np.cumsum([0] + [len(row) for row in system], dtype=np.intc)
         numbers = [int(x) for nums, _ in cleared for x in nums]
         # Products may wrap around in int64: the residual that they add up to is small.
         small = max(self.scales).bit_length() < 50
