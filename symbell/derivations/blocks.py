@@ -1,0 +1,112 @@
+"""A document as blocks of tokens: macros expanded, and a chain over several displays joined."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from symbell.derivations.obstacles import Unread
+from symbell.derivations.prose import NEAR, Prose
+from symbell.derivations.text.cleaning import clean
+from symbell.derivations.text.files import Located
+from symbell.derivations.text.macros import CUSTOMARY, Macro, expand
+from symbell.derivations.text.scanning import Passage, Source
+from symbell.derivations.text.tokens import Token, ends_operand
+
+_LAYOUT = ("ROW", "CELL", "GAP")
+_LASTING = 60_000
+
+
+@dataclass
+class Block:
+    """A formula, a heading or a comment. The places of its tokens are offsets in the source."""
+
+    kind: str
+    source: Source
+    passage: Passage
+    marks: tuple[int, int]
+    tokens: list[Token] = field(default_factory=list)
+    fault: str = ""
+    displays: int = 0
+    end: int = 0
+
+    @property
+    def prose(self) -> Prose:
+        text, start = self.source.text, self.passage.start
+        spans = [text[max(mark, start - _LASTING) : start] for mark in (*self.marks, 0)]
+        return Prose(*spans, text[self.end : self.end + 200])
+
+
+def tokens_of(text: str, macros: Mapping[str, Macro], start: int = 0) -> list[Token]:
+    tokens = clean(expand(text, macros))
+    return [token._replace(start=token.start + start, end=token.end + start) for token in tokens]
+
+
+def blocks_of(passages: Iterable[Located], given: Mapping[str, Macro]) -> list[Block]:
+    macros = {**CUSTOMARY, **given}
+    blocks: list[Block] = []
+    last: Block | None = None
+    marks: dict[str, tuple[int, int]] = {}
+    for source, passage in passages:
+        if passage.macro is not None:
+            macros[passage.text] = passage.macro
+            continue
+        block = Block(passage.kind, source, passage, marks.get(source.name, (0, 0)))
+        block.end = passage.start + len(passage.text)
+        _read(block, macros)
+        if block.kind == "heading":
+            marks[source.name], last = (passage.start, passage.start), None
+        elif block.kind == "display":
+            marks[source.name] = block.end, block.marks[1]
+            if last and _continues(last, block):
+                last.tokens += [Token("ROW", "\\\\"), *block.tokens]
+                last.displays, last.end = last.displays + 1, block.end
+                continue
+            last = block
+        elif block.kind == "inline" and last and _explains(last, block):
+            blocks.insert(len(blocks) - blocks[::-1].index(last) - 1, block)
+            continue
+        blocks.append(block)
+    return blocks
+
+
+def _read(block: Block, macros: Mapping[str, Macro]) -> None:
+    text, start = block.passage.text, block.passage.start
+    if block.kind == "unclosed":
+        block.kind, block.fault = "display", f"{text} is never closed"
+    try:
+        if block.kind == "comment":
+            formula = re.sub(r"^\s*\w+|\$", " ", text)
+            block.tokens = tokens_of(formula, macros)
+        elif block.kind != "heading" and not block.fault:
+            block.tokens = tokens_of(text, macros, start)
+    except Unread as obstacle:
+        block.fault = str(obstacle)
+    block.displays = int(block.kind == "display")
+
+
+def _between(last: Block, block: Block) -> str:
+    same = last.source is block.source
+    return block.source.text[last.end : block.passage.start] if same else "." * 2 * NEAR
+
+
+def _continues(last: Block, block: Block) -> bool:
+    before = [token for token in last.tokens[-20:] if token.kind not in _LAYOUT]
+    after = [token for token in block.tokens if token.kind not in _LAYOUT]
+    if not before or not after or len(_between(last, block)) > NEAR:
+        return False
+    if after[0].kind in ("RELATION", "IMPLIES"):
+        return True
+    adjacent = not re.search(r"(?<![\\{a-z])[A-Za-z]{2,}", _between(last, block))
+    hangs = before[-1].kind in ("SIGN", "RELATION") or before[-1].text in ("·", "×")
+    goes_on = after[0].text in ("+", "·", "×") or (
+        after[0].text == "-" and ends_operand(before) and all(t.kind != "RELATION" for t in after)
+    )
+    return adjacent and (hangs or goes_on)
+
+
+def _explains(last: Block, block: Block) -> bool:
+    """Whether an inline formula stands in the "where …" that follows a display."""
+    between = _between(last, block)
+    return len(between) < 300 and bool(re.match(r"(\W|end\{\w+\*?\})*(where|with)\b[^.]*$", between))

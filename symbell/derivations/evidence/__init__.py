@@ -1,0 +1,1 @@
+"""Deciding a typed claim: exact evaluation, the search for counterexamples, and proof."""

@@ -1,0 +1,202 @@
+"""Small random problems of many textures, and small changes to them. All of it is seeded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from random import Random
+from typing import Any, NamedTuple
+
+from symbell.derivations.evidence.worlds import Value, World, array, filled
+from symbell.derivations.meaning.tree import POLICY, SCALAR, Node
+from symbell.exact.linear import solve_vector
+from symbell.exact.matrices import product, sparse, transpose
+from symbell.exact.scalar import ONE, ZERO, Rational, Scalar
+from symbell.model.mdp import MDP
+from symbell.model.weightings import scaled
+
+Row = tuple[Any, Any, Any, Scalar, Scalar]
+HALF = Rational(1, 2)
+
+
+class Texture(NamedTuple):
+    """The pools from which a problem is drawn."""
+
+    numbers: Sequence[int]
+    masses: Sequence[int]
+    outcomes: Sequence[int]
+    discounts: Sequence[str]
+
+
+GENERIC = Texture(range(-9, 10), range(1, 8), (3,), ("2/3", "3/5", "9/10", "2/7", "5/6"))
+SPARSE = Texture(range(-3, 4), (1, 1, 2, 9), (1, 1, 2), ("1/2", "9/10", "1/10", "3/4"))
+SKEWED = Texture((-50, -1, 0, 0, 1, 1, 2, 50), (1, 1, 3, 200), (1, 2, 3), ("99/100", "1/20", "9/10"))
+POSITIVE = Texture((1, 2, 3, 4, 5), (1, 5), (1, 2), ("1/2", "19/20", "1/5"))
+NEGATIVE = POSITIVE._replace(numbers=(-1, -2, -3, -4, -5))
+PLAIN = Texture((0, 1, 1, 2, -1), (1, 1, 1, 3), (1, 1, 2), ("1/2",))
+
+# States, actions and features. More states than features, or every projection would be exact.
+_SIZES = [(3, 2, 2), (3, 2, 2), (2, 2, 1), (3, 3, 2), (3, 2, 1), (4, 2, 2), (2, 3, 1), (4, 2, 3)]
+_TEXTURES = [GENERIC, GENERIC, GENERIC, SPARSE, SKEWED, GENERIC, POSITIVE, NEGATIVE, SKEWED]
+
+
+@cache
+def varied(seed: int) -> World:
+    size = (6, 4, 2) if seed % 30 == 29 else _SIZES[seed % len(_SIZES)]
+    return _drawn(seed, size, _TEXTURES[seed % len(_TEXTURES)])
+
+
+@cache
+def tiny(seed: int) -> World:
+    """Problems that can be worked by hand, the simplest first."""
+    size = (2, 1, 1) if seed < 8 else (2, 2, 1) if seed < 32 else (3, 1 + seed % 2, 2)
+    return _drawn(-1 - seed, size, PLAIN if seed % 8 < 6 else SPARSE)
+
+
+def _drawn(seed: int, size: tuple[int, int, int], texture: Texture) -> World:
+    random, (states, actions, width) = Random(seed), size
+    names = [f"s{s + 1}" for s in range(states)]
+    rows = [
+        row
+        for state in names
+        for a in range(actions)
+        for row in _outcomes(random, texture, state, f"a{a + 1}", names)
+    ]
+    setting = {
+        "features": _features(random, texture, states, width),
+        "weighting": _law(random, texture, states),
+        "start": _law(random, texture, states),
+    }
+    mdp = MDP(rows, discount=random.choice(texture.discounts))
+    return World(mdp, setting, partial(arbitrary, texture), seed)
+
+
+def _law(random: Random, texture: Texture, count: int) -> list[Scalar]:
+    return scaled([Rational(random.choice(texture.masses)) for _ in range(count)])
+
+
+def _outcomes(random: Random, texture: Texture, state: str, action: str, names: list[str]) -> list[Row]:
+    count = random.choice(texture.outcomes)
+    successors = random.choices(names, k=count)
+    if count > 2:  # two successors at least, so that nothing about the next state is certain
+        successors[:2] = random.sample(names, 2)
+    drawn = dict.fromkeys((t, random.choice(texture.numbers)) for t in successors)
+    chances = zip(_law(random, texture, len(drawn)), drawn, strict=True)
+    return [(state, action, t, p, Rational(r)) for p, (t, r) in chances]
+
+
+def _features(random: Random, texture: Texture, states: int, width: int) -> list[list[Scalar]]:
+    while True:
+        rows: list[list[Scalar]] = [
+            [Rational(random.choice(texture.numbers)) for _ in range(width)] for _ in range(states)
+        ]
+        if has_full_rank(rows):
+            return rows
+
+
+def has_full_rank(rows: list[list[Scalar]]) -> bool:
+    matrix, width = list(map(sparse, rows)), len(rows[0])
+    solutions = solve_vector(product(transpose(matrix, width), matrix), [ZERO] * width)
+    return solutions is not None and not solutions.kernel
+
+
+def arbitrary(texture: Texture, random: Random, node: Node, world: World) -> Value:
+    """A policy is positive. A step size or a decay lies between 0 and 1."""
+    if node.type == POLICY:
+        return tuple(p for row in world.choices for p in _law(random, texture, len(row)))
+    if node.type == SCALAR and node.data[0] in "αβλε":
+        return _law(random, texture, 2)[0]
+    return filled(world, node, lambda: Rational(random.choice(texture.numbers)))
+
+
+def rebuilt(world: World, rows: Iterable[Row] | None = None, discount: Any = None) -> World:
+    rows = world.mdp.rows() if rows is None else rows
+    return replace(world, mdp=MDP(list(rows), discount=discount or world.mdp.gamma))
+
+
+def with_part(name: str, part: Any, world: World) -> World:
+    return replace(world, setting={**world.setting, name: part})
+
+
+def mutated(world: World, givens: Sequence[Node], random: Random) -> World:
+    """The world with one part drawn again, or pushed further the way that it leans."""
+    texture, mdp = random.choice((SPARSE, SKEWED, GENERIC)), world.mdp
+    part: Any = random.choice(["outcomes", "discount", "features", "weighting", *givens, *givens])
+    if part == "discount":
+        return rebuilt(world, discount=random.choice(texture.discounts))
+    if part == "outcomes":
+        state = random.choice(mdp.states)
+        action = random.choice(mdp.table.actions)
+        kept = [row for row in mdp.rows() if row[:2] != (state, action)]
+        new = _outcomes(random, texture, str(state), str(action), list(map(str, mdp.states)))
+        return rebuilt(world, sorted(kept + new, key=lambda row: row[:2]))
+    if part == "weighting":
+        return with_part(part, _law(random, texture, world.states), world)
+    if part == "features":
+        return with_part(part, _features(random, texture, world.states, world.size("F")), world)
+    value = arbitrary(texture, random, part, world)
+    if part.type not in (POLICY, SCALAR):
+        old, at = world.arbitrary(part).copy(), random.randrange(value.size)
+        old.flat[at] = random.choice([value.flat[at], old.flat[at] * 2, old.flat[at] / 2, ZERO])
+        value = old
+    return world.with_values({part: value})
+
+
+def simplifications(world: World, givens: Sequence[Node]) -> Iterator[Callable[[World], World]]:
+    """Changes that make a world easier to work by hand. Each applies to any world of this size."""
+    yield lambda w: rebuilt(w, discount=HALF)
+    yield lambda w: rebuilt(w, _unrewarded(list(w.mdp.rows())))
+    for state in world.mdp.states:
+        for action in world.mdp.table.actions:
+            for change in (_first_only, _evened, _unrewarded, _unit_rewards):
+                yield partial(_with_outcomes, change, (state, action))
+    for name in ("weighting", "start"):
+        yield partial(with_part, name, scaled([ONE] * world.states))
+    for node in givens:
+        if node.type == POLICY:
+            even_policy = tuple(Rational(1, len(row)) for row in world.choices for _ in row)
+            yield partial(World.with_values, values={node: even_policy})
+        elif node.type != SCALAR:
+            for at in range(world.arbitrary(node).size):
+                yield from (partial(_with_entry, node, at, x) for x in (ONE, ZERO))
+
+
+def _with_entry(node: Node, at: int, x: Scalar, world: World) -> World:
+    value = array(world.arbitrary(node))
+    value.flat[at] = x
+    return world.with_values({node: value})
+
+
+def _with_outcomes(change: Callable[[list[Row]], list[Row]], pair: tuple[Any, Any], world: World) -> World:
+    rows = list(world.mdp.rows())
+    own = [row for row in rows if row[:2] == pair]
+    if (new := change(own)) == own:
+        return world
+    at = rows.index(own[0])
+    return rebuilt(world, rows[:at] + new + rows[at + len(own) :])
+
+
+def _first_only(rows: list[Row]) -> list[Row]:
+    return [(*rows[0][:3], ONE, rows[0][4])]
+
+
+def _evened(rows: list[Row]) -> list[Row]:
+    return [(*row[:3], Rational(1, len(rows)), row[4]) for row in rows]
+
+
+def _unrewarded(rows: list[Row]) -> list[Row]:
+    return merged((*row[:4], ZERO) for row in rows)
+
+
+def _unit_rewards(rows: list[Row]) -> list[Row]:
+    return merged((*row[:4], ONE if row[4] else ZERO) for row in rows)
+
+
+def merged(rows: Iterable[Row]) -> list[Row]:
+    """One row for outcomes that have become the same."""
+    chances: dict[tuple[Any, Any, Any, Scalar], Scalar] = {}
+    for state, action, successor, p, reward in rows:
+        key = state, action, successor, reward
+        chances[key] = chances.get(key, ZERO) + p
+    return [(s, a, t, p, r) for (s, a, t, r), p in chances.items()]

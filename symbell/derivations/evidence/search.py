@@ -1,0 +1,198 @@
+"""Looking for a counterexample, and making it small."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from random import Random
+from typing import NamedTuple
+
+from symbell.derivations.evidence import samples
+from symbell.derivations.evidence.evaluation import Bindings, Evaluator, Meter, domain_of
+from symbell.derivations.evidence.hypotheses import imposed
+from symbell.derivations.evidence.numbers import sign_of
+from symbell.derivations.evidence.paths import Lasso
+from symbell.derivations.evidence.worlds import Value, World, as_vector, is_null
+from symbell.derivations.meaning.readings import Claim
+from symbell.derivations.meaning.tree import INTEGER, STATE, TARGET, Node
+from symbell.derivations.obstacles import Undefined
+from symbell.exact.scalar import Rational, Scalar, is_zero
+from symbell.exact.signs import to_float
+
+# Worlds for an identity of rational functions, for one with maxima, and for an inequality.
+_SMOOTH, _KINKED, _INEQUALITY = 9, 24, 90
+_CLIMBS = 40
+_TINY = 48
+# A search may stop early after this much work, but not before this many worlds gave a value.
+_ENOUGH_WORK, _ENOUGH_WORLDS = 60_000, 4
+_CASES_PER_WORLD = 12
+_KINKS = ("max", "larger", "largest", "abs", "argmax", "act", "equal")
+
+
+class Case(NamedTuple):
+    """The two sides at one place. `base` is the world before any hypothesis was imposed."""
+
+    base: World
+    world: World
+    bindings: Bindings
+    path: Lasso | None
+    left: Value
+    right: Value
+
+
+@dataclass
+class Result:
+    """`ties` says that a strict inequality was met with equality, and `moved` that a side was not 0."""
+
+    counterexample: Case | None = None
+    cases: int = 0
+    worlds: int = 0
+    tie: Case | None = None
+    moved: bool = False
+    tightest: list[tuple[float, World]] = field(default_factory=list)
+
+    @property
+    def holds(self) -> bool:
+        return self.counterexample is None and self.worlds >= _ENOUGH_WORLDS
+
+
+def excess(relation: str, left: Value, right: Value) -> list[Scalar]:
+    """For each entry, what must be zero, or for an inequality not positive."""
+    if isinstance(left, int):
+        return [Rational(left - right)]
+    return as_vector(right - left if relation in "≥>" else left - right)
+
+
+def fails(relation: str, left: Value, right: Value) -> bool:
+    gaps = excess(relation, left, right)
+    return not all(map(is_zero, gaps)) if relation == "=" else any(sign_of(x) > 0 for x in gaps)
+
+
+class Search:
+    """One claim under some hypotheses."""
+
+    def __init__(self, claim: Claim, meter: Meter, hypotheses: Iterable[str] = ()) -> None:
+        self.claim, self.meter = claim, meter
+        self.hypotheses = claim.needs | frozenset(hypotheses)
+        self.nodes = nodes = set(claim.walk())
+        self.givens = sorted((n for n in nodes if n.op == "given"), key=lambda n: (n.data, str(n.type)))
+
+    def cases(self, base: World, *, every: bool = False) -> Iterator[Case]:
+        try:
+            world = imposed(base, self.hypotheses, self.givens)
+        except (Undefined, ZeroDivisionError):
+            return
+        evaluator = Evaluator(world, self.meter)
+        for premise in self.claim.premises:
+            found = list(_cases(premise, base, evaluator, None))
+            if not found or any(fails(premise.relation, case.left, case.right) for case in found):
+                return
+        yield from _cases(self.claim, base, evaluator, None if every else _CASES_PER_WORLD)
+
+    def failure_in(self, world: World) -> Case | None:
+        relation = self.claim.relation
+        return next((c for c in self.cases(world) if fails(relation, c.left, c.right)), None)
+
+    def run(self, worlds: int | None = None) -> Result:
+        relation, result, start = self.claim.relation, Result(), self.meter.work
+        kinked = any(
+            node.op in _KINKS or "optimal" in str(node.data) or (node.op == "backup" and not node.args[1:])
+            for node in self.nodes
+        )
+        count = worlds or (_INEQUALITY if relation != "=" else _KINKED if kinked else _SMOOTH)
+        allowance = _ENOUGH_WORK * (1 if relation == "=" else 3)
+        for seed in range(count * (6 if self.claim.premises or self.hypotheses else 3)):
+            self._try(samples.varied(seed), result)
+            tired = self.meter.work - start > allowance and result.worlds >= _ENOUGH_WORLDS
+            if result.counterexample or result.worlds >= count or tired:
+                break
+        if relation != "=" and result.holds and not worlds:
+            self._climb(result)
+        return result
+
+    def _try(self, world: World, result: Result) -> float | None:
+        """Add a world's cases to the result. For an inequality, say how near it came to failing."""
+        relation, margins, before = self.claim.relation, [], result.cases
+        for case in self.cases(world):
+            result.cases += 1
+            if fails(relation, case.left, case.right):
+                result.counterexample = case
+                return None
+            result.moved = result.moved or isinstance(case.left, int) or not is_null(case.left)
+            if relation != "=":
+                gaps = excess(relation, case.left, case.right)
+                if relation in "<>" and any(map(is_zero, gaps)):
+                    result.tie = result.tie or case
+                margins.append(_margin(gaps, case))
+        result.worlds += result.cases > before
+        result.tightest += [(max(margins), world)] if margins else []
+        return max(margins, default=None)
+
+    def _climb(self, result: Result) -> None:
+        """From the worlds where an inequality is tightest, keep changes that tighten it."""
+        random, start = Random(0), self.meter.work
+        ranked = sorted(result.tightest, key=lambda pair: -pair[0])
+        # A margin of exactly zero is usually a plateau, so the best of the others climbs too.
+        for best, world in [ranked[0], next((pair for pair in ranked[1:] if pair[0] < 0), ranked[1])]:
+            for _ in range(_CLIMBS // 2):
+                changed = samples.mutated(world, self.givens, random)
+                margin = self._try(changed, result)
+                if result.counterexample or self.meter.work - start > _ENOUGH_WORK:
+                    return
+                if margin is not None and margin >= best:
+                    best, world = margin, changed
+
+    def smallest(self, found: Case) -> Case:
+        """A counterexample that is easy to work by hand."""
+        start = self.meter.work
+        for seed in range(_TINY):
+            world = samples.tiny(seed)
+            if world.states > found.world.states or self.meter.work - start > _ENOUGH_WORK:
+                break
+            if case := self.failure_in(world):
+                found = case
+                break
+        for simplify in samples.simplifications(found.base, self.givens):
+            if self.meter.work - start > 2 * _ENOUGH_WORK:
+                break
+            if (simpler := simplify(found.base)) is not found.base:
+                found = self.failure_in(simpler) or found
+        return found
+
+
+def _margin(gaps: list[Scalar], case: Case) -> float:
+    sizes = zip(as_vector(case.left), as_vector(case.right), strict=True)
+    scales = [abs(to_float(x)) + abs(to_float(y)) for x, y in sizes]
+    return max(to_float(gap) / scale if scale else -1.0 for gap, scale in zip(gaps, scales, strict=True))
+
+
+def _cases(claim: Claim, base: World, evaluator: Evaluator, most: int | None) -> Iterator[Case]:
+    world, is_random = evaluator.world, claim.left.random or claim.right.random
+    names = sorted(claim.left.free | claim.right.free, key=lambda name: name.data)
+    for number, bindings in enumerate(_bindings(world, names, most, 3 if is_random else 1)):
+        path = evaluator.path = Lasso(world, world.arbitrary(TARGET), number) if is_random else None
+        evaluator.meter.spend(5)
+        try:
+            left, right = (evaluator.value(side, bindings) for side in (claim.left, claim.right))
+        except (Undefined, ZeroDivisionError):
+            continue
+        yield Case(base, world, bindings, path, left, right)
+
+
+def _bindings(world: World, names: list[Node], most: int | None, least: int) -> Iterator[Bindings]:
+    """States and actions are run through. Whole numbers are drawn afresh for each case."""
+    random = world.random("bindings")
+    counted = [name for name in names if name.domain == INTEGER]
+    listed = [name for name in names if name.domain != INTEGER]
+    domains = [range(world.states) if n.type == STATE else domain_of(world, n) for n in listed]
+    most = most or 5_000
+    if prod(map(len, domains)) > most:
+        rows = [tuple(map(random.choice, domains)) for _ in range(most)]
+    else:
+        rows = list(product(*domains))
+    least = max(least, 2 if any(name.name != "t" for name in counted) else 1)
+    for row in rows * -(-least // len(rows)):
+        numbers = {n: Rational(random.choice((0, 1, 2) if n.name == "t" else (1, 2, 3, 4))) for n in counted}
+        yield dict(zip(listed, row, strict=True)) | numbers

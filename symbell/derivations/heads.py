@@ -1,0 +1,82 @@
+"""A name alone on the left of an equation: a new name, an update, or a claim about a known one."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from symbell.derivations.meaning import definitions
+from symbell.derivations.meaning.context import OBJECTIVES, Choices, Notation, Survey
+from symbell.derivations.meaning.reader import Reader
+from symbell.derivations.meaning.tree import Node
+from symbell.derivations.obstacles import IllFormed, Unread
+from symbell.derivations.text.syntax import Group, Item, Terms, items_in, spell
+
+
+class Standing(Enum):
+    NEW = auto()  # it has no meaning yet
+    LABEL = auto()  # it is known only as something arbitrary, and its scripts make it a name
+    FREE = auto()  # a letter for something arbitrary, such as V or w
+    DEFINED = auto()  # the document has defined it
+    SHARED = auto()  # it has a usual meaning, and authors use the letter for other things too
+    FIXED = auto()  # it has one meaning
+
+
+class Head(NamedTuple):
+    item: Item
+    parameters: tuple[Group, ...]
+    standing: Standing
+
+
+_SHARED = frozenset("AbCδDdμνξρφxXJηΠΞIBTγSsaRrPp")
+_UPDATED = frozenset("VvQqθwωUuπ")
+
+
+def is_update(left: Terms, right: Terms) -> bool:
+    """Whether an equation gives the next iterate, or is an assignment with a step size."""
+    item = next(iter(left.run), None)
+    if item is None or item.letter == "Δ":
+        return item is not None and len(left.run) == 2
+    if item.letter not in _UPDATED:
+        return False
+    marks = [spell(group).strip("()") for group in item.subs + item.sups]
+    others = [other for other in items_in(right) if other.letter.upper() == item.letter.upper()]
+    is_stepped = any(other.letter in "αη" for other in items_in(right) if other.letter)
+    if any(re.fullmatch(r"[tknijmh]\+[1n]|new", mark) for mark in marks):
+        return True
+    if any(re.fullmatch(r"[tknijm]|\d", mark) for mark in marks):
+        return any(re.fullmatch(r".-1|\d", spell(g).strip("()")) for o in others for g in o.subs + o.sups)
+    return is_stepped and spell(item) in map(spell, others) and len(left.run) <= 2
+
+
+def head_of(left: Terms, right: Terms, notation: Notation) -> Head | None:
+    """None if the left side is no lone name, or if the right side mentions it too."""
+    found = definitions.head_of(left)
+    if found is None:
+        return None
+    item, parameters = found
+    reader = Reader(notation, Choices(notation.pins), Survey([left, right]), {})
+    try:
+        node = reader.expression(left)
+    except (Unread, IllFormed):
+        return Head(item, parameters, Standing.NEW)
+    if spell(item) in map(spell, items_in(right)):
+        return None
+    return Head(item, parameters, _standing(reader, item, node))
+
+
+def _standing(reader: Reader, item: Item, node: Node) -> Standing:
+    if reader.used_definitions and definitions.is_defined(reader, item):
+        return Standing.DEFINED
+    while node.op in ("index", "act", "table"):
+        node = node.args[0]
+    if node.op in ("given", "variable", "affine") and not (item.letter == "π" and node.op != "given"):
+        return Standing.LABEL if reader.doubts else Standing.FREE
+    if reader.doubts or (item.letter == "G" and (item.sups or ":" in spell(item))):
+        return Standing.SHARED
+    marked = any(spell(group)[0] in "π*" for group in item.subs + item.sups)
+    if item.letter in OBJECTIVES or item.letter not in _SHARED or (marked and item.letter in "ATBPpRr"):
+        return Standing.FIXED
+    takes_pair = reader.outside.keys() >= {"s", "a"}
+    return Standing.FIXED if takes_pair and item.letter in "APpRr" else Standing.SHARED

@@ -1,0 +1,1 @@
+"""From syntax to typed trees: what each symbol means, in each admissible reading."""

@@ -1,0 +1,21 @@
+"""What can stop a formula on its way to a verdict. None of these reaches the user as an error."""
+
+
+class Unread(Exception):
+    """Some part of the formula is not understood."""
+
+
+class IllFormed(Exception):
+    """The symbols cannot fit together. It is `certain` if no other meaning of them would help."""
+
+    def __init__(self, message: str, *, certain: bool = False) -> None:
+        super().__init__(message)
+        self.certain = certain
+
+
+class Undefined(Exception):
+    """The formula has no value in this case: a singular matrix, a tie, a series that diverges."""
+
+
+class Impossible(Undefined):
+    """A term about something that cannot happen. Sums and maxima pass over it."""

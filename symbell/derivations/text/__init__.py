@@ -1,0 +1,1 @@
+"""From files to formulas: finding mathematics, expanding macros, and parsing."""

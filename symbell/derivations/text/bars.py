@@ -1,0 +1,48 @@
+"""Telling apart the three jobs of a vertical bar: to open, to close, and to condition."""
+
+from __future__ import annotations
+
+from symbell.derivations import limits
+from symbell.derivations.obstacles import Unread
+from symbell.derivations.text.tokens import Token, ends_operand
+
+_OPENS = ("OPEN", "SUB", "SUP", "BEGIN")
+
+
+def resolve_bars(tokens: list[Token]) -> list[Token]:
+    done: list[Token] = []
+    unclosed: list[Token] = []
+    for at, token in enumerate(tokens):
+        if token.kind == "BAR":
+            token = token._replace(kind=_job(tokens, at, done, unclosed), style="")
+        if token.kind in _OPENS:
+            unclosed.append(token)
+        elif token.kind in ("CLOSE", "END") and unclosed:
+            unclosed.pop()
+        if len(unclosed) > limits.NESTING:
+            raise Unread(f"it nests more than {limits.NESTING} deep")
+        done.append(token)
+    return done
+
+
+def _job(tokens: list[Token], at: int, done: list[Token], unclosed: list[Token]) -> str:
+    bar = tokens[at]
+    is_slot = [token.text for token in done[-2:]] in (["(", "·"], ["‖", "·"], ["|", "·"])
+    if bar.style == "OPEN" and _later_bars(tokens, at) % 2:
+        return "OPEN"
+    if not ends_operand(done) and not is_slot:
+        return "OPEN"
+    if unclosed and unclosed[-1].text == bar.text:
+        return "CLOSE"
+    return "OPEN" if _later_bars(tokens, at) % 2 or not unclosed else "GIVEN"
+
+
+def _later_bars(tokens: list[Token], at: int) -> int:
+    """How many bars like this one follow within the same brackets."""
+    depth = count = 0
+    for token in tokens[at + 1 :]:
+        depth += (token.kind in _OPENS) - (token.kind in ("CLOSE", "END"))
+        if depth < 0:
+            break
+        count += depth == 0 and token.kind == "BAR" and token.text == tokens[at].text
+    return count
