@@ -109,4 +109,4 @@ def _continues(last: Block, block: Block) -> bool:
 def _explains(last: Block, block: Block) -> bool:
     """Whether an inline formula stands in the "where …" that follows a display."""
     between = _between(last, block)
-    return len(between) < 300 and bool(re.match(r"(\W|end\{\w+\*?\})*(where|with)\b[^.]*$", between))
+    return len(between) < 300 and bool(re.match(r"(\W|end\{\w+\*?\}|pause|noindent)*(where|with)\b[^.]*$", between))

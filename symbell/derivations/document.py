@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from symbell.derivations.blocks import Block
 from symbell.derivations.evidence.hypotheses import HYPOTHESES
-from symbell.derivations.heads import Head, Standing, head_of, is_update
+from symbell.derivations.heads import Head, Standing, head_of, is_readable, is_update
 from symbell.derivations.judge import Circumstances, Judge
 from symbell.derivations.meaning import definitions
 from symbell.derivations.meaning.context import OBJECTIVES, Definition, Notation
@@ -19,7 +19,7 @@ from symbell.derivations.obstacles import Unread
 from symbell.derivations.prose import Prose
 from symbell.derivations.results import Step
 from symbell.derivations.text.statements import Side, Statement, statements
-from symbell.derivations.text.syntax import Terms, items_in, parse, spell
+from symbell.derivations.text.syntax import Terms, formula, items_in, parse, spell
 from symbell.derivations.text.tokens import Token, latex
 from symbell.derivations.updates import judge_update
 from symbell.errors import InvalidInput, SymbellError
@@ -28,7 +28,7 @@ from symbell.model.problem import Problem
 
 _JUDGED = ("=", "≐", "=:", "≤", "≥", "<", ">")
 # How many lines a relation that is not true in general may go on restricting its symbols.
-_REACH = 80
+_REACH, _BRIEFLY = 80, 15
 
 
 class Checker:
@@ -39,8 +39,7 @@ class Checker:
         self.assumed: frozenset[str] = frozenset()
         self.lasting: frozenset[str] = frozenset()
         self.premises: tuple[Claim, ...] = ()
-        self.constrained: dict[str, int] = {}
-        self.section_start = 0
+        self.constrained: dict[str, tuple[int, int]] = {}
         self.skipping = self.silenced = False
         self.skipped: list[Block] = []
 
@@ -59,8 +58,7 @@ class Checker:
     def _new_section(self) -> None:
         kept = [d for d in self.notation.definitions if not d.soft]
         self.notation = Notation(self.model, kept, self.notation.pins)
-        self.assumed, self.premises, self.constrained = frozenset(), (), {}
-        self.section_start = len(kept)
+        self.assumed, self.premises = frozenset(), ()
 
     def _obey(self, block: Block) -> None:
         """Carry out a comment: skip, off, on, assume or let."""
@@ -154,14 +152,15 @@ class _Chain:
         self.verdicts: list[Step] = []
         self.pins: dict[str, int] = {}
         self.line = 0
-        self.updating = False
+        self.updating = self.twice_named = self.is_about_mdps = False
+        self.premise = self._as_premise()
 
     @property
     def notation(self) -> Notation:
         return replace(self.checker.notation, pins=self.checker.notation.pins | self.pins)
 
     def steps(self) -> Iterator[tuple[int, Step]]:
-        for at, relation in enumerate(self.statement.relations):
+        for at, relation in enumerate([] if self.premise else self.statement.relations):
             self.line = self.block.source.line(relation.start)
             step = self._link(at, relation.text)
             if self.quiet and step.verdict == "holds" and not self.is_about_mdps:
@@ -172,8 +171,6 @@ class _Chain:
             left, right = map(self._source, self.statement.sides[at : at + 2])
             text = f"{left} {self._source([relation])} {right}"
             yield relation.start, _placed(step, self.block, relation.start, text)
-
-    is_about_mdps = False
 
     def _source(self, tokens: Side) -> str:
         """A side as the author wrote it, if that can be cut out whole."""
@@ -192,7 +189,7 @@ class _Chain:
             names = {token.text for token in tokens if token.kind == "NAME"} - {"π"}
             names |= {f"{a.text}'" for a, b in zip(tokens, tokens[1:], strict=False) if b.kind == "PRIME"}
             names |= {f"{a.text}_{c.text}" for a, b, c in zip(tokens, tokens[1:], tokens[2:], strict=False) if b.kind == "SUB"}
-            self.checker.constrained.update(dict.fromkeys(names, self.line))
+            self.checker.constrained.update(dict.fromkeys(names, (self.line, _REACH)))
 
     def _link(self, at: int, relation: str) -> Step:
         left, right = self.sides[at : at + 2]
@@ -204,15 +201,24 @@ class _Chain:
             return self._update(left, right, tokens[1])
         if relation == "≈" and self.checker.notation.model and both and re.fullmatch(r"-?[\d.]+", spell(right)):  # type: ignore[arg-type]
             relation = "="
+        if (relation, tokens[0][:1] and tokens[0][0].text) == ("→", "lim") or (
+            relation == "∈" and tokens[1][:1] and tokens[1][0].text in ("argmax", "argmin")
+        ):
+            relation = "="
         if relation not in _JUDGED:
             return Step("unread", f"the relation {relation} is not judged")
         if not tokens[0]:
             return Step("unread", "it continues a formula that was not found")
-        defining = isinstance(left, Terms) and (relation == "=:" or (at == 0 and relation in "=≐"))
+        opens = at == 0 or self._names_again(at)
+        defining = isinstance(left, Terms) and (relation == "=:" or (opens and relation in "=≐"))
+        if at == 0 and defining and self._names_again(1):
+            right = self.sides[2]
+            both = isinstance(right, Terms)
         if not both:
             fault = left if isinstance(left, Unread) else right
-            if defining and (head := head_of(left, left, self.notation)):  # type: ignore[arg-type]
-                self._define(head, None) if head.standing is Standing.NEW else None
+            if defining and (head := head_of(left, formula("0"), self.notation)):  # type: ignore[arg-type]
+                if head.standing in (Standing.NEW, Standing.LABEL, Standing.FREE):
+                    self._define(head, None)
             step = Step("unread", str(fault))
         else:
             assert isinstance(left, Terms) and isinstance(right, Terms)
@@ -228,6 +234,17 @@ class _Chain:
             return Step("unread", "its left side is ill-formed")
         return step
 
+    def _names_again(self, at: int) -> bool:
+        """Whether this is the second of two new names for one thing, as in f = g = ..."""
+        sides = [side for side in self.sides[:3] if isinstance(side, Terms)]
+        if at != 1 or len(sides) < 3 or self.statement.relations[1].text not in "=≐":
+            return False
+        if self.verdicts:
+            return self.twice_named
+        heads = [head_of(side, sides[2], self.notation) for side in sides[:2]]
+        self.twice_named = all(h and h.standing in (Standing.NEW, Standing.LABEL) for h in heads)
+        return self.twice_named
+
     def _update(self, left: Terms | Unread, right: Terms | Unread, tokens: Side) -> Step:
         self.updating = True
         if self.quiet:
@@ -236,16 +253,16 @@ class _Chain:
 
     def _circumstances(self, link: Link) -> Circumstances:
         checker, statement, prose = self.checker, self.statement, self.prose
-        doubts, premises = prose.doubts(), checker.premises
+        letters = {item.letter for side in (link.left, link.right) for item in items_in(side)}
+        doubts, premises = prose.doubts(has_policy="π" in letters), checker.premises
         if statement.proviso:
             doubts.insert(0, f'"{statement.proviso}" may restrict it')
-        if self.before and any(step.verdict != "holds" for step in self.before.verdicts):
-            if statement.follows:
-                doubts.insert(0, "it rests on the formula before it")
-                premises += self.before.as_premise()
+        if self.before and self.before.premise:
+            premises += (self.before.premise,)
+        elif self.before and statement.follows and not self.before.holds:
+            doubts.insert(0, "it rests on the formula before it")
         if statement.leads:
             doubts.insert(0, "it is the premise of what follows")
-        letters = {item.letter for side in (link.left, link.right) for item in items_in(side)}
         setting = "" if "γ" in letters else prose.other_setting()
         return Circumstances(
             checker.assumed,
@@ -253,35 +270,55 @@ class _Chain:
             premises,
             tuple(doubts),
             setting and f'it has no discount, and the text says "{setting}"',
-            {name: line for name, line in checker.constrained.items() if abs(self.line - line) < _REACH},
+            {name: line for name, (line, reach) in checker.constrained.items() if self.line - line < reach},
             prose.exists,
             self.quiet,
         )
 
-    def as_premise(self) -> tuple[Claim, ...]:
+    @property
+    def holds(self) -> bool:
+        return all(step.verdict == "holds" for step in self.verdicts)
+
+    def _as_premise(self) -> Claim | None:
+        """The inequality before an arrow. It is no step: it limits the cases of what follows."""
         left, right = self.sides[0], self.sides[-1]
-        if len(self.sides) > 2 or isinstance(left, Unread) or isinstance(right, Unread):
-            return ()
+        if self.statement.leads != "⇒" or self.statement.follows or len(self.sides) > 2:
+            return None
+        if isinstance(left, Unread) or isinstance(right, Unread):
+            return None
         claim = self.checker._premise(Link(left, self.statement.relations[0].text, right))
-        return (claim,) if claim else ()
+        return claim if claim and not (claim.left.free or claim.right.free) else None
 
     def _judge(self, link: Link, tokens: tuple[Side, Side], **pins: int) -> _Judged:
         notation = replace(self.notation, pins=self.notation.pins | pins)
         judge = Judge(link, tokens, notation, self._circumstances(link))
         step = judge.verdict()
-        self.is_about_mdps = bool(judge.reading and judge.reading.reader.anchored)
+        sides = judge.reading.sides if judge.reading else []
+        self.is_about_mdps = any(side.has("standard", "draw", "backup", "chance", "law") for side in sides)
         self.pins |= judge.settled("timing")
         return _Judged(judge, step)
 
     def _define(self, head: Head, body: Terms | None, *, soft: bool = False) -> Step:
-        self.checker.notation.definitions.append(Definition(head.item, head.parameters, body, self.line, soft))
-        return Step("definition", f"it defines {spell(head.item)}")
+        """A letter that has a meaning already is taken over only by a display that can be read."""
+        name = spell(head.item)
+        if head.standing is not Standing.NEW:
+            soft = soft or self.quiet
+            if body is None or not is_readable(body, self.notation):
+                body, soft = None, True
+            if body is None and (self.quiet or head.item.letter in "PprRVvQq"):
+                self.checker.constrained[name] = self.line, _REACH
+                return Step("definition", f"it defines {name}")
+        definition = Definition(head.item, head.parameters, body, self.line, soft)
+        self.checker.notation.definitions.append(definition)
+        return Step("definition", f"it defines {name}")
 
     def _named(self, head: Head, link: Link, tokens: tuple[Side, Side], marked: bool) -> Step:
         """A link whose left side is a lone name."""
         letter, standing, checker = head.item.letter, head.standing, self.checker
         if (step := self._setting(head, link)) is not None:
             return step
+        if standing is Standing.INDEX:
+            return Step("definition", f"it sets {spell(head.item)}")
         if standing in (Standing.NEW, Standing.LABEL):
             return self._define(head, link.right)
         if standing is Standing.FREE and letter not in "VvQq":
@@ -311,28 +348,30 @@ class _Chain:
         if standing is Standing.FREE:
             return unusual if judge.is_slip else self._define_free(head, link)
         if standing is Standing.DEFINED:
-            is_local = any(d.head.letter == letter for d in self.checker.notation.definitions[self.checker.section_start :])
-            if not marked and (judge.is_slip or (is_local and not self.prose.defines() and not self.quiet)):
+            if not marked and (judge.is_slip or not self.prose.exists):
                 return step
-            return self._define(head, link.right)
+            if step.verdict == "unread" and not marked:
+                return step
+            defined = self._define(head, link.right)
+            if marked or self.prose.defines():
+                return defined
+            return Step("unread", f"it differs from the earlier {spell(head.item)}, and may redefine it")
         if letter in "dμνξD" and not head.item.sups:
-            self.checker.constrained |= dict.fromkeys(["weighting", "start", "projection"], self.line)
+            self.checker.constrained |= dict.fromkeys(["weighting", "start", "projection"], (self.line, _REACH))
             defined = Step("definition", "it says which weighting is used")
-        elif letter in "sSaA" and head.item.subs and letter != "A":
-            defined = Step("definition", "it gives a state or an action")
         else:
             defined = self._define(head, link.right)
         is_typed = any(reading.claim for reading in judge.all)
         if step.is_finding and (judge.is_slip or (is_typed and not self.prose.exists)):
             return unusual
-        return defined if is_typed or step.is_finding or judge.all[0].sides[1:] else self._unsure(defined, step)
-
-    def _unsure(self, defined: Step, step: Step) -> Step:
-        return step if not self.prose.exists else defined
+        return defined if is_readable(link.right, self.notation) else step
 
     def _define_free(self, head: Head, link: Link) -> Step:
-        if head.item.letter == "π" and head.parameters and head.parameters[0].given:
-            self.checker.constrained[spell(head.item)] = self.line
+        if head.item.letter == "π" and (head.item.is_plain or head.parameters and head.parameters[0].given):
+            if not head.item.is_plain:
+                self.checker.constrained[spell(head.item)] = self.line, _REACH
+            elif "arg" in spell(link.right):  # π is greedy for the next few lines
+                self.checker.constrained["π"] = self.line, _BRIEFLY
             return Step("definition", f"it defines {spell(head.item)}")
         return self._define(head, link.right, soft=True)
 

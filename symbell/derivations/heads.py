@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
+from itertools import islice
 from enum import Enum, auto
 from typing import NamedTuple
 
 from symbell.derivations.meaning import definitions
 from symbell.derivations.meaning.context import OBJECTIVES, Choices, Notation, Survey
 from symbell.derivations.meaning.reader import Reader
-from symbell.derivations.meaning.tree import Node
+from symbell.derivations.meaning.readings import Link, readings
+from symbell.derivations.meaning.tree import ACTION, STATE, Node
 from symbell.derivations.obstacles import IllFormed, Unread
 from symbell.derivations.text.syntax import Group, Item, Terms, items_in, spell
 
@@ -18,6 +21,7 @@ class Standing(Enum):
     NEW = auto()  # it has no meaning yet
     LABEL = auto()  # it is known only as something arbitrary, and its scripts make it a name
     FREE = auto()  # a letter for something arbitrary, such as V or w
+    INDEX = auto()  # a state, an action or a counter, which an equation only sets for a moment
     DEFINED = auto()  # the document has defined it
     SHARED = auto()  # it has a usual meaning, and authors use the letter for other things too
     FIXED = auto()  # it has one meaning
@@ -60,10 +64,24 @@ def head_of(left: Terms, right: Terms, notation: Notation) -> Head | None:
     try:
         node = reader.expression(left)
     except (Unread, IllFormed):
-        return Head(item, parameters, Standing.NEW)
+        is_known = reader.used_definitions and not definitions.is_defined(reader, item)
+        is_known = is_known or (item.letter in "πVvQqPprsaSγ" and _has_meaning(item, parameters))
+        return None if is_known else Head(item, parameters, Standing.NEW)
     if spell(item) in map(spell, items_in(right)):
         return None
     return Head(item, parameters, _standing(reader, item, node))
+
+
+def _has_meaning(item: Item, parameters: tuple[Group, ...]) -> bool:
+    """Whether a name is one of the theory's own, whatever arguments it was given."""
+    return item.is_plain or (item.letter != "π" and bool(parameters) and not item.accent and all(spell(g) in "π*" for g in item.subs + item.sups))
+
+
+def is_readable(body: Terms, notation: Notation) -> bool:
+    """Whether a definition's body has a meaning, taking its parameters as they stand."""
+    with suppress(Unread):
+        return any(reading.sides for reading in islice(readings(Link(body, "=", body), notation), 8))
+    return False
 
 
 def _standing(reader: Reader, item: Item, node: Node) -> Standing:
@@ -71,12 +89,16 @@ def _standing(reader: Reader, item: Item, node: Node) -> Standing:
         return Standing.DEFINED
     while node.op in ("index", "act", "table"):
         node = node.args[0]
-    if node.op in ("given", "variable", "affine") and not (item.letter == "π" and node.op != "given"):
+    if node.op in ("variable", "affine") or node.type in (STATE, ACTION):
+        return Standing.INDEX
+    if node.op == "given":
         return Standing.LABEL if reader.doubts else Standing.FREE
     if reader.doubts or (item.letter == "G" and (item.sups or ":" in spell(item))):
         return Standing.SHARED
     marked = any(spell(group)[0] in "π*" for group in item.subs + item.sups)
     if item.letter in OBJECTIVES or item.letter not in _SHARED or (marked and item.letter in "ATBPpRr"):
+        return Standing.FIXED
+    if item.letter in "TB" and (item.subs or item.sups):
         return Standing.FIXED
     takes_pair = reader.outside.keys() >= {"s", "a"}
     return Standing.FIXED if takes_pair and item.letter in "APpRr" else Standing.SHARED

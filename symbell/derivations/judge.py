@@ -16,7 +16,7 @@ from symbell.derivations.evidence.evaluation import Evaluator, Meter
 from symbell.derivations.evidence.prover import proves
 from symbell.derivations.evidence.search import Case, Result, Search
 from symbell.derivations.evidence.worlds import as_vector
-from symbell.derivations.meaning import algebra
+from symbell.derivations.meaning import algebra, binders
 from symbell.derivations.meaning.context import Notation
 from symbell.derivations.meaning.readings import Claim, Link, Reading, readings
 from symbell.derivations.meaning.tree import SCALAR, TARGET, WEIGHTS, Node, number, standard
@@ -29,7 +29,7 @@ from symbell.errors import SymbellError
 from symbell.exact.scalar import Ratio, Rational
 from symbell.model.problem import Problem
 
-_MOST_EDITS, _MOST_EDITED_READINGS = 160, 8
+_MOST_EDITS, _MOST_EDITED_READINGS, _REPAIR_WORK = 160, 8, 200_000
 _GAPS = {
     "td_variance": (SCALAR, "the variance E[Var(δ | s)]"),
     "double_sampling_bias": (WEIGHTS, "the double-sampling bias 2·E[Cov(δ, ∇δ | s)]"),
@@ -86,6 +86,7 @@ class Judge:
         for key in (key for key in made if key.startswith(topic)):
             other = replace(self.notation, pins=taken | {key: int(not taken[key])})
             claim = next(readings(self.link, other)).claim
+            self.meter = Meter()
             with suppress(Unread, SymbellError):
                 if claim is None or not self._search(claim).run(4).holds:
                     found[key] = taken[key]
@@ -149,13 +150,16 @@ class Judge:
     def _sets_number(self, reading: Reading) -> bool:
         """Whether the step gives a quantity a value that only a particular model could have."""
         assert reading.claim is not None
-        sides = reading.claim.left, reading.claim.right
-        for side, other in (sides, sides[::-1]):
-            is_named = other.op == "standard" or (other.op == "index" and other.args[0].op in ("standard", "given", "table"))
-            if worked.is_closed_form(side) and (is_named or side.has("decimal")):
-                is_zero = algebra.is_zero(side) or side.op == "scale" and algebra.is_zero(side.args[0])
-                if self.notation.model or self.around.has_prose or not is_zero:
-                    return reading.claim.relation == "=" or side.has("decimal")
+        for side, other in zip(reading.sides, (self.link.right, self.link.left), strict=True):
+            run = other.run
+            is_named = 0 < len(run) < 3 and run[0].letter not in ("", *binders.LETTERS, "γ")
+            is_named = is_named and all(not item.letter for item in run[1:])
+            if any(n.op == "decimal" and n.data[0] * 2 != 1 for n in side.walk()):
+                return True
+            if worked.is_closed_form(side) and side.has("decimal"):
+                return True
+            if worked.is_closed_form(side) and is_named and self.link.relation == "=":
+                return bool(self.notation.model or self.around.has_prose or not algebra.is_zero(side))
         return False
 
     def _worked(self, typed: list[Reading], model: Problem | None) -> Step:
@@ -199,9 +203,11 @@ class Judge:
         if not isinstance(fault, IllFormed):
             raise unread or Unread("each reading makes it trivial")
         repair = None if self.around.quiet else self._repair()
-        doubt = self._doubt([first]) if not (fault.certain or self.is_slip) else ""
-        if doubt:
-            raise Unread(f"{fault}, but {doubt}")
+        doubts = first.reader.doubts
+        if self.around.has_prose and (first.reader.guessed or not first.reader.anchored):
+            doubts = [*doubts, "its letters may have other meanings here"]
+        if doubts and not (fault.certain or self.is_slip):
+            raise Unread(f"{fault}, but {doubts[0]}")
         return Step("ill-formed", str(fault), repair=repair)
 
     def _doubt(self, failed: list[Reading]) -> str:
@@ -210,6 +216,11 @@ class Judge:
         doubts += around.doubts
         if around.has_prose and not any(reading.reader.anchored for reading in failed):
             doubts.append("nothing in it is clearly about an MDP")
+        numbers = [n.data for r in failed for side in r.sides for n in side.walk() if n.op == "number"]
+        if around.has_prose and any(number > 2 for number in numbers):
+            doubts.append("its numbers may be those of a particular model")
+        if around.has_prose and len(failed[0].reader.survey.weights) > 1:
+            doubts.append("it depends on what the text says of the second weights")
         for side in (side for reading in failed for side in reading.sides):
             names = {n.data for n in side.walk() if n.op in ("given", "standard")}
             for name in sorted(names & around.constrained.keys()):
@@ -227,10 +238,12 @@ class Judge:
         first = tie or failures[0]
         if self.around.excuse or self._sets_number(first.reading):
             raise Unread(self.around.excuse or "it is about a particular model; give that with --model")
-        repair = None if tie else self._repair(first.case)
         doubt = self._doubt([failure.reading for failure in failures] or [first.reading])
+        is_hopeless = tie or (doubt and self.link.relation != "=")
+        repair = None if is_hopeless else self._repair(first.case, only_slips=bool(doubt))
         if doubt and not self.is_slip:
             raise Unread(f"it is not true in general, but {doubt}")
+        self.meter = Meter(limits.WORK // 2)
         case = first.case if tie else first.search.smallest(first.case)
         step = Step(
             "refuted",
@@ -270,7 +283,6 @@ class Judge:
         except Unread:
             return None
         about_zero = any(map(worked.is_closed_form, (claim.left, claim.right))) or claim.relation != "="
-        about_zero = about_zero or "td-fixed-point" in search.hypotheses
         return (search, result) if result.holds and (result.moved or about_zero) else None
 
     def _condition(self, failures: list[_Failure]) -> str | None:
@@ -302,7 +314,7 @@ class Judge:
                 gap = standard(name, shape, TARGET, weights[0])
                 for left, right in ((claim.left, claim.right), (claim.right, claim.left)):
                     if self._holds_if(replace(claim, left=left, right=algebra.add(right, gap)), ()):
-                        value = Evaluator(case.world, self.meter).value(gap, {})
+                        value = Evaluator(case.world, Meter()).value(gap, {})
                         return f"; the sides differ by {title}, here {written(value)}"
         return ""
 
@@ -321,10 +333,13 @@ class Judge:
             for other in "≤≥":
                 yield f"writing {other} for =", left, other, right, False
 
-    def _repair(self, case: Case | None = None) -> Repair | None:
+    def _repair(self, case: Case | None = None, *, only_slips: bool = False) -> Repair | None:
+        self.meter = Meter(_REPAIR_WORK // (3 if only_slips else 1))
         for wording, left, relation, right, slip in islice(self._candidates(), _MOST_EDITS):
-            if self.meter.work > limits.WORK // 2:
+            if self.meter.is_spent:
                 break
+            if only_slips and not slip:
+                continue
             try:
                 link = self.link._replace(left=parse(left), relation=relation, right=parse(right))
                 if self._edit_holds(link, case):
@@ -337,6 +352,7 @@ class Judge:
 
     def _edit_holds(self, link: Link, case: Case | None) -> bool:
         for reading in islice(readings(link, self.notation), _MOST_EDITED_READINGS):
+            self.meter.spend(10 * reading.reader.work)
             if reading.claim and not reading.assumptions and not reading.reader.about_model:
                 search = self._search(reading.claim)
                 if not (case and search.failure_in(case.base)) and search.run().holds:

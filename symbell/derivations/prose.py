@@ -50,11 +50,11 @@ class Prose(NamedTuple):
             if hypothesis.is_stated_in(self.since_top if hypothesis.lasting else near)
         )
 
-    def doubts(self) -> list[str]:
+    def doubts(self, *, has_policy: bool) -> list[str]:
         found = []
         if word := _SUPPOSING.search(self.sentence):
             found.append(f'the "{word[0]}" before it may make it a hypothesis, or rest it on one')
-        if re.search(r"(?i)greed", self.since_heading[-2 * NEAR :]):
+        if has_policy and re.search(r"(?i)greed", self.since_heading[-2 * NEAR :]):
             found.append("the text speaks of a greedy policy, which it may be about")
         if word := _OTHER_MODEL.search(self.since_heading[-4 * NEAR :]):
             found.append(f'the text says "{word[0]}", so it may be about another kind of problem')

@@ -39,12 +39,16 @@ _COSTLY = frozenset(["expect", "gradient", "range", "limit", "sum", "max", "back
 class Meter:
     """Counts operations, so that a runaway formula is stopped at the same point on any machine."""
 
-    def __init__(self) -> None:
-        self.work = 0
+    def __init__(self, limit: int = limits.WORK) -> None:
+        self.work, self.limit = 0, limit
+
+    @property
+    def is_spent(self) -> bool:
+        return self.work > self.limit
 
     def spend(self, work: int) -> None:
         self.work += work
-        if self.work > limits.WORK:
+        if self.is_spent:
             raise Unread("it takes too much work to evaluate")
 
 
@@ -322,7 +326,7 @@ class Evaluator:
                 bends = any(step.op == "backup" and len(step.args) == 1 for step in part.walk())
             if bends and name in part.free and not _is_read_along_path(part, name):
                 raise Unread("an infinite sum or limit has terms that are not linear in a power")
-        self.meter.spend(50)
+        self.meter.spend(300)
         return lambda k: self.value(body, {**at, name: Rational(k)})
 
     def _order(self, body: Node) -> int:

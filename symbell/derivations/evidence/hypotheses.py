@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from symbell.derivations.evidence.numbers import inverse
 from symbell.derivations.evidence.quantities import quantity
 from symbell.derivations.evidence.samples import Row, merged, rebuilt, with_part
 from symbell.derivations.evidence.worlds import Policy, Value, World
@@ -129,6 +130,14 @@ def _at_fixed_point(world: World, givens: Sequence[Node]) -> World:
     return world.with_values({weights[-1]: quantity(world, "td_fixed_point", world.arbitrary(TARGET))})
 
 
+def _auxiliary(world: World, givens: Sequence[Node]) -> World:
+    theta, w = given("θ", WEIGHTS), given("w", WEIGHTS)
+    if theta not in givens or w not in givens:
+        return world
+    update = quantity(world, "expected_td_update", world.arbitrary(TARGET), world.arbitrary(theta))
+    return world.with_values({w: inverse(quantity(world, "gram_matrix")).dot(update)})
+
+
 def _tabular(world: World, _: Sequence[Node]) -> World:
     states = range(world.states)
     table = with_part("features", [[Rational(int(i == j)) for j in states] for i in states], world)
@@ -195,12 +204,14 @@ HYPOTHESES = {
         r"\b(at|is|be|gives?|yields?) (the |a |its )?(TD |projected )?(fixed.point|solution)"
         r"|converge[sd] to|at convergence|steady state",
     ),
+    "auxiliary": Hypothesis("w has converged to C⁻¹E[δφ]", _auxiliary),
 }
 # Those worth trying on a step that fails, the most telling first.
 RESCUES = (
     "greedy",
     "greedy-for-values",
     "stationary",
+    "auxiliary",
     "td-fixed-point",
     "optimal",
     "deterministic-policy",

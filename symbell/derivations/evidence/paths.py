@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from symbell.derivations import limits
@@ -19,6 +19,7 @@ Draw: TypeAlias = tuple[str, int]
 Step: TypeAlias = tuple[int, int, Scalar]
 
 FREE_STEPS = 6
+_LAWS_KEPT = 200
 
 
 class Missing(Exception):
@@ -84,6 +85,25 @@ def joint_law(
     The state at the step of `start` has the law of `start`. A return is the rewards up to the last
     needed step, plus a stand-in for the rest that has its first `degree` moments.
     """
+    first = min((time for _, time in [*needed, *conditions]), default=start[0])
+    law = None if ("S", first) in conditions else start[1]()
+    key = world.key(policy), start[0], law is None or world.key(law), repr(conditions), needed, degree
+    known = world.remembered("laws", dict[Hashable, list[tuple[Scalar, Path]]])
+    if key not in known:
+        if len(known) > _LAWS_KEPT:
+            known.clear()
+        known[key] = _law(world, policy, (start[0], law), conditions, needed, degree)
+    return known[key]
+
+
+def _law(
+    world: World,
+    policy: Policy,
+    start: tuple[int, Value],
+    conditions: Mapping[Draw, Value],
+    needed: frozenset[Draw],
+    degree: int,
+) -> list[tuple[Scalar, Path]]:
     returns = [time for kind, time in needed if kind == "G"]
     every = [*needed, *conditions] or [("S", start[0])]
     if min(time for _, time in every) < 0:
@@ -94,7 +114,7 @@ def joint_law(
     kept = set(needed)
     if returns:
         kept |= {("S", last), *(("R", time) for time in range(min(returns), last))}
-    initial = [ONE] * world.states if ("S", first) in conditions else start[1]()
+    initial = [ONE] * world.states if ("S", first) in conditions else start[1]
     ends = _forward(world, policy, initial, range(first, last + 1), kept, conditions)
     mass = total(p for p, _ in ends)
     if is_zero(mass):
@@ -113,6 +133,7 @@ def _forward(
 ) -> list[tuple[Scalar, Path]]:
     """Step through time. Trajectories that differ only in what is not kept are merged."""
     layer: dict[tuple[int, tuple[tuple[Draw, Value], ...]], Scalar]
+    rewards = [*world.rewards, ZERO]  # named by number on the way, which hashes faster
     layer = {(s, ()): p for s, p in enumerate(initial) if p}
     ends: dict[tuple[tuple[Draw, Value], ...], Scalar] = defaultdict(lambda: ZERO)
     for time in times:
@@ -120,6 +141,7 @@ def _forward(
         detailed = any(draw in kept or draw in conditions for draw in (act, pay))
         # Given the state too, an action is taken even if the policy never takes it.
         forced = conditions.get(act) if here in conditions else None
+        wanted = conditions.get(pay)
         following: dict[tuple[int, tuple[tuple[Draw, Value], ...]], Scalar] = defaultdict(lambda: ZERO)
         for (state, record), p in layer.items():
             if conditions.get(here, state) != state:
@@ -128,33 +150,36 @@ def _forward(
             if time == times[-1]:
                 ends[record] += p
                 continue
-            for q, action, reward, successor in _moves(world, policy, state, forced, detailed):
-                if conditions.get(act, action) == action and conditions.get(pay, reward) == reward:
-                    more = ((act, action),) * (act in kept) + ((pay, reward),) * (pay in kept)
+            for q, action, paid, successor in _moves(world, policy, state, forced, detailed):
+                if conditions.get(act, action) == action and wanted in (None, rewards[paid]):
+                    more = ((act, action),) * (act in kept) + ((pay, paid),) * (pay in kept)
                     following[successor, record + more] += p * q
         if len(following) > limits.PATHS:
             raise Undefined
         layer = following
-    return [(p, Path(record)) for record, p in ends.items()]
+    return [
+        (p, Path({draw: rewards[x] if draw[0] == "R" else x for draw, x in record}))
+        for record, p in ends.items()
+    ]
 
 
-Move: TypeAlias = tuple[Scalar, int, Scalar, int]
+Move: TypeAlias = tuple[Scalar, int, int, int]
 
 
 def _moves(world: World, policy: Policy, state: int, forced: int | None, detailed: bool) -> list[Move]:
     def listed() -> list[Move]:
         if state >= world.states:
-            return [(ONE, 0, ZERO, state)]
+            return [(ONE, 0, -1, state)]
         chances = [(a, policy[at]) for a, at in world.choices[state] if policy[at]]
         moves = [
-            (q * p, a, r, t)
+            (q * p, a, world.rewards.index(r), t)
             for a, q in (chances if forced is None else [(forced, ONE)])
             for p, t, r in world.outcomes(state, a)
         ]
         if detailed:
             return moves
         successors = sorted({move[3] for move in moves})
-        return [(total(m[0] for m in moves if m[3] == t), 0, ZERO, t) for t in successors]
+        return [(total(m[0] for m in moves if m[3] == t), 0, -1, t) for t in successors]
 
     known = world.remembered(("moves", world.key(policy)), dict[tuple[int, int | None, bool], list[Move]])
     if (state, forced, detailed) not in known:

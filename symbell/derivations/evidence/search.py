@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from math import prod
@@ -17,7 +18,7 @@ from symbell.derivations.evidence.paths import Lasso
 from symbell.derivations.evidence.worlds import Value, World, as_vector, is_null
 from symbell.derivations.meaning.readings import Claim
 from symbell.derivations.meaning.tree import INTEGER, STATE, TARGET, Node
-from symbell.derivations.obstacles import Undefined
+from symbell.derivations.obstacles import Undefined, Unread
 from symbell.exact.scalar import Rational, Scalar, is_zero
 from symbell.exact.signs import to_float
 
@@ -25,6 +26,7 @@ from symbell.exact.signs import to_float
 _SMOOTH, _KINKED, _INEQUALITY = 9, 24, 90
 _CLIMBS = 40
 _TINY = 48
+_REDRAWS = 8
 # A search may stop early after this much work, but not before this many worlds gave a value.
 _ENOUGH_WORK, _ENOUGH_WORLDS = 60_000, 4
 _CASES_PER_WORLD = 12
@@ -75,21 +77,23 @@ class Search:
 
     def __init__(self, claim: Claim, meter: Meter, hypotheses: Iterable[str] = ()) -> None:
         self.claim, self.meter = claim, meter
-        self.hypotheses = claim.needs | frozenset(hypotheses)
+        self.hypotheses = claim.needs.union(hypotheses, *(p.needs for p in claim.premises))
         self.nodes = nodes = set(claim.walk())
         self.givens = sorted((n for n in nodes if n.op == "given"), key=lambda n: (n.data, str(n.type)))
 
     def cases(self, base: World, *, every: bool = False) -> Iterator[Case]:
-        try:
-            world = imposed(base, self.hypotheses, self.givens)
-        except (Undefined, ZeroDivisionError):
-            return
-        evaluator = Evaluator(world, self.meter)
-        for premise in self.claim.premises:
-            found = list(_cases(premise, base, evaluator, None))
-            if not found or any(fails(premise.relation, case.left, case.right) for case in found):
+        """What is arbitrary is drawn again, a few times, until the premises hold."""
+        for attempt in range(_REDRAWS if self.claim.premises else 1):
+            if attempt:
+                random = base.random(attempt)
+                base = base.with_values({n: base.source(random, n, base) for n in self.givens})
+            try:
+                evaluator = Evaluator(imposed(base, self.hypotheses, self.givens), self.meter)
+            except (Undefined, ZeroDivisionError):
                 return
-        yield from _cases(self.claim, base, evaluator, None if every else _CASES_PER_WORLD)
+            if all(_is_true(premise, base, evaluator) for premise in self.claim.premises):
+                yield from _cases(self.claim, base, evaluator, None if every else _CASES_PER_WORLD)
+                return
 
     def failure_in(self, world: World) -> Case | None:
         relation = self.claim.relation
@@ -103,10 +107,11 @@ class Search:
         )
         count = worlds or (_INEQUALITY if relation != "=" else _KINKED if kinked else _SMOOTH)
         allowance = _ENOUGH_WORK * (1 if relation == "=" else 3)
-        for seed in range(count * (6 if self.claim.premises or self.hypotheses else 3)):
+        for seed in range(count * (2 if count > _KINKED else 5)):
             self._try(samples.varied(seed), result)
             tired = self.meter.work - start > allowance and result.worlds >= _ENOUGH_WORLDS
-            if result.counterexample or result.worlds >= count or tired:
+            is_barren = seed > _SMOOTH and not (result.worlds or self.claim.premises)
+            if result.counterexample or result.worlds >= count or tired or is_barren:
                 break
         if relation != "=" and result.holds and not worlds:
             self._climb(result)
@@ -146,20 +151,19 @@ class Search:
 
     def smallest(self, found: Case) -> Case:
         """A counterexample that is easy to work by hand."""
-        start = self.meter.work
-        for seed in range(_TINY):
-            world = samples.tiny(seed)
-            if world.states > found.world.states or self.meter.work - start > _ENOUGH_WORK:
-                break
-            if case := self.failure_in(world):
-                found = case
-                break
-        for simplify in samples.simplifications(found.base, self.givens):
-            if self.meter.work - start > 2 * _ENOUGH_WORK:
-                break
-            if (simpler := simplify(found.base)) is not found.base:
-                found = self.failure_in(simpler) or found
+        search = Search(self.claim, Meter(3 * _ENOUGH_WORK), self.hypotheses)
+        with suppress(Unread):
+            small = (w for w in map(samples.tiny, range(_TINY)) if w.states <= found.world.states)
+            found = next(filter(None, map(search.failure_in, small)), found)
+            for simplify in samples.simplifications(found.base, self.givens):
+                if (simpler := simplify(found.base)) is not found.base:
+                    found = search.failure_in(simpler) or found
         return found
+
+
+def _is_true(premise: Claim, base: World, evaluator: Evaluator) -> bool:
+    found = list(_cases(premise, base, evaluator, None))
+    return bool(found) and not any(fails(premise.relation, c.left, c.right) for c in found)
 
 
 def _margin(gaps: list[Scalar], case: Case) -> float:

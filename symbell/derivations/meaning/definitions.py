@@ -53,9 +53,13 @@ def head_of(side: Terms) -> tuple[Item, tuple[Group, ...]] | None:
     groups = [item.base for item in run[1:] if isinstance(item.base, Group) and item.is_plain]
     names = [lone(script(c.sides[0])) for g in groups for c in g.clauses + g.given]
     plain = all(not c.relations and g.bracket in "([" for g in groups for c in g.clauses + g.given)
-    if len(groups) < len(run) - 1 or not plain or not all(name and name.letter for name in names):
+    if len(groups) < len(run) - 1 or not plain or not all(map(_is_parameter, names)):
         return None
     return run[0], tuple(groups)
+
+
+def _is_parameter(item: Item | None) -> bool:
+    return item is not None and len(item.letter) == 1 and not item.sups and not item.accent
 
 
 def _candidates(reader: Reader, item: Item) -> list[tuple[int, Definition]]:
@@ -64,8 +68,12 @@ def _candidates(reader: Reader, item: Item) -> list[tuple[int, Definition]]:
         return (head.letter, head.accent, head.primes) == mine and not fancy
 
     mine = item.letter, item.accent, item.primes
+    if reader.is_update and item.letter in "VvQqθwπ":
+        return []
     numbered = enumerate(reader.notation.definitions)
-    return [(at, d) for at, d in numbered if same(d.head) and at not in reader.expanding][::-1]
+    found = [(at, d) for at, d in numbered if same(d.head) and at not in reader.expanding][::-1]
+    # Inside a definition, names mean what they meant when it was made.
+    return sorted(found, key=lambda pair: bool(reader.expanding) and pair[0] > reader.expanding[-1])
 
 
 def is_defined(reader: Reader, item: Item) -> bool:
@@ -84,6 +92,8 @@ def use(reader: Reader, item: Item, cursor: Cursor) -> Node | None:
         if definition.body is None:
             raise Unread(f"the definition of {name} on line {definition.line} was not read")
         reader.used_definitions = True
+        if definition.soft:
+            reader.doubts.append(f"line {definition.line} gives {name} a value that may not last")
         bindings, leftover = matched
         missing: list[Item] = []
         for parameters in definition.parameters:
@@ -183,6 +193,8 @@ def _bind(reader: Reader, parameters: Group, cursor: Cursor, bindings: dict[str,
         raise Unread(f"{spell(group)} does not match the parameters {spell(parameters)}")
     for name, clause in zip(names, clauses, strict=True):
         argument, domain = clause.sides[0], elements.DOMAINS.get(name.letter.lower())
+        if name.letter == "τ" and spell(argument) == "τ":
+            continue
         if domain:
             node = elements.element(reader, argument, domain)
         elif name.letter == "π":
@@ -197,7 +209,7 @@ def _bind(reader: Reader, parameters: Group, cursor: Cursor, bindings: dict[str,
 
 def _tabulated(reader: Reader, body: Terms, missing: list[Item]) -> Node:
     """The body, as a vector or a policy over the state and action that were left out."""
-    missing = [name for name in missing if name.letter not in (*WEIGHT_LETTERS, "π")]
+    missing = [name for name in missing if name.letter not in (*WEIGHT_LETTERS, "π", "τ")]
     letters = "".join(name.letter for name in missing).lower()
     if not missing:
         return reader.expression(body)

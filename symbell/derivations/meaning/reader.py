@@ -49,10 +49,10 @@ class Reader:
         self.needs: set[str] = set()
         self.unused: list[str] = []
         self.bound: set[str] = set()
-        self.used_definitions = False
+        self.used_definitions = self.guessed = False
         self.anchored = self.about_model = self.is_update = self.has_expectation = False
         self.is_equation = True
-        self._work = 0
+        self.work = 0
 
     @contextmanager
     def inside(self, **changes: object) -> Iterator[None]:
@@ -117,8 +117,8 @@ class Reader:
 
     def factor(self, cursor: Cursor) -> Node:
         """The next item, with its scripts and the arguments that follow it."""
-        self._work += 1
-        if self._work > limits.TREE_NODES:
+        self.work += 1
+        if self.work > limits.TREE_NODES:
             raise Unread("it is too large once its definitions are written out")
         item = cursor.take()
         if not isinstance(item.base, Name):

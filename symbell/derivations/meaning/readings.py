@@ -95,7 +95,7 @@ def _read(
 ) -> Reading:
     """An expectation depends on what is free outside it, which is known only after one pass."""
     outside: dict[str, Node] = {}
-    if link.head is not None:
+    if link.head is not None and survey.letters & {"E", "Var", "Cov", "P", "p", "Pr"}:
         scout = Reader(notation, Choices(fixed), survey, {})
         try:
             scout.expression(link.head)
@@ -126,7 +126,8 @@ def _claim(reading: Reading, link: Link) -> Claim:
         bound.append(reader.bound)
     left, right = reading.sides
     for side, other, names in ((right, left, bound[1]), (left, right, bound[0])):
-        for name in sorted({v.name for v in side.free - other.free if isinstance(v.type, str)} & names):
+        alone = set(_samples(side)) - set(_samples(other))
+        for name in sorted(n for n in names if reader.outside.get(n) in alone):
             reading.misplaced = reading.misplaced or f"{name} is used outside the sum or mean that binds it"
     if link.relation == "=" and not reader.is_update:
         left, right = _in_expectation(reader, link, left, right)

@@ -80,6 +80,12 @@ def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
     takes_marks = letter in "VvQqUuWYxyzfghπθwωφrRdsaδ" or letter in OBJECTIVES
     if letter not in _MEANINGS or (not takes_marks and (item.accent or item.primes)):
         raise NewName(item)
+    is_bare = letter in "AbC" and item.is_plain and not count
+    reader.guessed = reader.guessed or is_bare or letter in "xXyzYWcdνξρηJαβλD"
+    if is_bare and not (reader.survey.has_features or reader.survey.weights or "x" in reader.survey.letters):
+        reader.doubts.append(f"{letter} was taken for that of linear TD")
+    if letter in "dνρη" and definitions.is_defined(reader, item) and not reader.expanding:
+        reader.doubts.append(f"the text defines {letter} in another form")
     return _MEANINGS[letter]
 
 
@@ -142,7 +148,7 @@ def _value(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         return _vector(reader, scripts, cursor)
     node, group = true_value(policy, of_pairs), cursor.group()
     if group and not of_pairs and (law := lone(group)) and law.letter in ("μ", "ρ", "ν", "d"):
-        return algebra.inner(reader.expression(terms_of(cursor.take())), node)
+        return with_scripts(reader, algebra.inner(reader.expression(terms_of(law)), node), cursor.take())
     return node
 
 

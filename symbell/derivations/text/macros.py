@@ -143,6 +143,8 @@ def definition_at(text: str, start: int) -> tuple[str, Macro, int] | None:
     if head["definer"] == r"\DeclarePairedDelimiter":
         closer, end = _balanced(text, end)
         return name, Macro(f"{body} #1 {closer}", 1), end
+    if name == "\\\\" or "@" in body:  # TeX's own machinery, which no formula means to use
+        return "", Macro(""), end
     count = int(head["count"] or len(head["marks"] or "") // 2)
     return name, Macro(body, count, head["default"]), end
 

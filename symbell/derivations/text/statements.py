@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from symbell.derivations.text.tokens import Token, ends_operand
+from symbell.derivations.text.tokens import Token, ends_operand, latex
 
 _OPENS = ("OPEN", "SUB", "SUP", "BEGIN")
 _CLOSES = ("CLOSE", "END")
@@ -34,7 +34,7 @@ class Statement:
     follows: str = ""
     proviso: str = ""
     explains: bool = False
-    leads: bool = False
+    leads: str = ""
 
 
 def statements(tokens: list[Token]) -> list[Statement]:
@@ -65,13 +65,15 @@ def statements(tokens: list[Token]) -> list[Statement]:
             found[-1].relations += statement.relations
         elif clause and _is_range(statement, bool(found), quantified):
             pass
+        elif clause and found and quantified and statement.relations and lead.kind != "COMMA":
+            proviso = latex(clause)
         elif clause and found and (conditional or not statement.relations):
             if not (_is_remark(clause) or quantified):
                 proviso = proviso or "what follows it"
                 found[-1].sides[-1] += [] if conditional else [Token("UNKNOWN", "a loose part")]
         elif clause:
             if follows and found:
-                found[-1].leads = True
+                found[-1].leads = follows
             statement.follows, follows = follows, ""
             statement.explains = bool(re.search(r"(?i)\b(where|with)\b", words))
             found.append(statement)

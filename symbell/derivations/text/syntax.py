@@ -145,6 +145,14 @@ def items_in(node: Syntax) -> Iterator[Item]:
 
 def spell(node: Syntax) -> str:
     """A short plain spelling, the same for all ways to typeset it."""
+    known = vars(node)
+    if "spelling" not in known:
+        known["spelling"] = _spelling(node)
+    spelling: str = known["spelling"]
+    return spelling
+
+
+def _spelling(node: Syntax) -> str:
     if isinstance(node, Terms):
         text = "".join("+-"[sign < 0] + "".join(map(spell, run)) for sign, run in node.terms)
         return text.removeprefix("+")
