@@ -90,7 +90,9 @@ def _signs(side: Side, at: int, depth: int) -> Iterator[Change]:
 
 
 def _transposes(side: Side, at: int, depth: int) -> Iterator[Change]:
-    if _reads(side, at, "SUP", "⊤", "script") or _reads(side, at, "SUP", "T", "script"):
+    is_horizon = any(t.text in ("sum", "prod") and _past_scripts(side, i) > at for i, t in enumerate(side[:at]))
+    is_horizon = is_horizon or side[at - 1].text == "γ"
+    if _reads(side, at, "SUP", "⊤", "script") or (_reads(side, at, "SUP", "T", "script") and not is_horizon):
         yield "removing a transpose", at, at + 3, []
     elif not depth and (side[at].text in _MATRICES or side[at].text in ")]"):
         end = _past_scripts(side, at)

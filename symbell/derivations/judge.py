@@ -19,7 +19,7 @@ from symbell.derivations.evidence.worlds import as_vector
 from symbell.derivations.meaning import algebra, binders
 from symbell.derivations.meaning.context import Notation
 from symbell.derivations.meaning.readings import Claim, Link, Reading, readings
-from symbell.derivations.meaning.tree import SCALAR, TARGET, WEIGHTS, Node, number, standard
+from symbell.derivations.meaning.tree import SCALAR, START, TARGET, WEIGHTING, WEIGHTS, Node, number, standard
 from symbell.derivations.obstacles import IllFormed, Unread
 from symbell.derivations.results import Repair, Step
 from symbell.derivations.text.statements import Side
@@ -219,6 +219,10 @@ class Judge:
         numbers = [n.data for r in failed for side in r.sides for n in side.walk() if n.op == "number"]
         if around.has_prose and any(number > 2 for number in numbers):
             doubts.append("its numbers may be those of a particular model")
+        nodes = [node for reading in failed for side in reading.sides for node in side.walk()]
+        in_policy = any(node.op == "gradient" and node.args[1] == TARGET for node in nodes)
+        if around.has_prose and in_policy and {WEIGHTING, START} & set(nodes):
+            doubts.append("a policy gradient depends on which law over states the text means")
         if around.has_prose and len(failed[0].reader.survey.weights) > 1:
             doubts.append("it depends on what the text says of the second weights")
         for side in (side for reading in failed for side in reading.sides):

@@ -216,7 +216,7 @@ class Evaluator:
         return array(values[s] for s, _ in self.world.pairs)
 
     def op_table(self, node: Node, at: Bindings) -> Value:
-        return self.value(node.args[0], at)
+        return array(self.value(node.args[0], at))
 
     def op_always(self, node: Node, at: Bindings) -> Value:
         action = self.value(node.args[0], at)

@@ -39,7 +39,12 @@ def filled(reader: Reader, parts: list[Node | None]) -> list[Node]:
     for at, part in enumerate(parts):
         try:
             following = parts[at + 1] if at + 1 < len(parts) else None
-            done.append(part or _series(algebra.counter(reader.level), done, following))
+            index = algebra.counter(reader.level)
+            if part or following or len(done) < 3 or not reader.choose("pattern", "", ""):
+                done.append(part or _series(index, done, following))
+            else:  # the last term may be the odd one out
+                rest = _series(index, done[:-1], None)
+                done.append(rest.with_args(index, affine(2), *rest.args[2:]))
         except _NoPattern:
             shape = done[-1].type if done else ("1", "1")
             done.append(Node("unread", shape, data="the pattern behind the dots is not clear"))

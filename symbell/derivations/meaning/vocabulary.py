@@ -167,6 +167,7 @@ def _vector(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     if name in ("V", "v", "Q", "q"):
         reader.anchored = reader.anchored or group is not None
         return _bare_value(reader, name)
+    reader.guessed = True
     if name[1:] not in ("", "'", "_1", "_2") or item.letter in "fghz":
         reader.doubts.append(f"it depends on what the text says of {name}")
     if item.letter == "U" and name != "U" and group is None and not reader.survey.has_operator:

@@ -315,6 +315,8 @@ def _wrapped(kind: str, inside: list[Token]) -> list[Token]:
 
 def _styled(tokens: list[Token], style: str) -> list[Token]:
     """The style on each letter and digit, but not on those in scripts."""
+    if style == "board" and [token.text for token in tokens] == ["V"]:
+        return [tokens[0]._replace(text="Var")]
     done, depth = [], 0
     for token in tokens:
         depth += (token.kind in ("SUB", "SUP", "BEGIN")) - (token.kind == "END")
