@@ -36,7 +36,9 @@ def _save(report: Report, folder: Path) -> list[str]:
         if step.counterexample is None:
             continue
         remarks = [f"{step.place}: {step.latex}", *step.counterexample.lines()]
-        text = "".join(f"# {shown(line)}\n" for line in remarks) + file_text(step.counterexample.problem)
+        text = "".join(f"# {shown(line)}\n" for line in remarks) + file_text(
+            step.counterexample.problem
+        )
         stem, copy = f"{Path(step.file).stem}-{step.line}", 1
         try:
             folder.mkdir(parents=True, exist_ok=True)

@@ -29,12 +29,24 @@ __all__ = ["Counterexample", "Repair", "Report", "Step", "check", "check_files",
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
-_WORST_FIRST = ("refuted", "ill-formed", "nonstandard", "conditional", "unread", "holds", "definition")
+_WORST_FIRST = (
+    "refuted",
+    "ill-formed",
+    "nonstandard",
+    "conditional",
+    "unread",
+    "holds",
+    "definition",
+)
 _WEAKEST_FIRST = (None, "search", "symbolic", "proof")
 
 
 def check(
-    formula: str, *, assume: str | Iterable[str] = (), model: Problem | MDP | None = None, macros: Paths = ()
+    formula: str,
+    *,
+    assume: str | Iterable[str] = (),
+    model: Problem | MDP | None = None,
+    macros: Paths = (),
 ) -> Step:
     r"""The verdict on one formula in LaTeX. For a chain it is that on its weakest link.
 
@@ -44,7 +56,7 @@ def check(
     >>> step = check(r"V^\pi = r^\pi + P^\pi V^\pi")
     >>> step.verdict, step.repair.edit
     ('refuted', 'inserting γ')
-    >>> check(r"\|\Pi T^\pi U - \Pi T^\pi V\|_D \le \gamma \|U - V\|_D", assume="stationary").verdict
+    >>> check(r"\|P^\pi V\|_D \le \|V\|_D", assume="stationary").verdict
     'holds'
     """
     text = _text(formula).strip()
@@ -53,9 +65,15 @@ def check(
             text = text[len(opener) : -len(closer)]
     source = Source("", text, "tex")
     names = [assume] if isinstance(assume, str) else list(assume)
-    passages = [*(Passage("comment", f"assume {name}", 0) for name in names), Passage("display", text, 0)]
+    passages = [
+        *(Passage("comment", f"assume {name}", 0) for name in names),
+        Passage("display", text, 0),
+    ]
     report = _report([([source], [(source, p) for p in passages], [])], _macros(macros), model)
-    return min(report.steps, key=lambda s: (_WORST_FIRST.index(s.verdict), _WEAKEST_FIRST.index(s.evidence)))
+    return min(
+        report.steps,
+        key=lambda s: (_WORST_FIRST.index(s.verdict), _WEAKEST_FIRST.index(s.evidence)),
+    )
 
 
 def check_text(
@@ -67,7 +85,9 @@ def check_text(
     1 display, 1 step: 1 holds (1 search)
     """
     if language not in LANGUAGES:
-        raise InvalidInput(f"Unknown language {quoted(language)}. {suggestion(language, LANGUAGES)}")
+        raise InvalidInput(
+            f"Unknown language {quoted(language)}. {suggestion(language, LANGUAGES)}"
+        )
     source = Source("", _text(text).replace("\r\n", "\n"), language)
     found = [(source, passage) for passage in scan(source)]
     inside = [pair for pair in found if pair[1].kind not in ("include", "package")]
@@ -113,7 +133,10 @@ def _report(
     files: dict[str, FileCount] = {}
     notes = []
     for sources, passages, missing in documents:
-        checker, blocks = Checker(None if model is None else as_problem(model)), blocks_of(passages, macros)
+        checker, blocks = (
+            Checker(None if model is None else as_problem(model)),
+            blocks_of(passages, macros),
+        )
         steps += [step for step in checker.steps(blocks) if step.file not in files]
         displays, skipped = Counter[str](), Counter[str]()
         for counts, counted in ((displays, blocks), (skipped, checker.skipped)):

@@ -20,7 +20,10 @@ _LASTING = 60_000
 
 @dataclass
 class Block:
-    """A formula, a heading or a comment. The places of its tokens are offsets in the source."""
+    """A formula, a heading or a comment. The places of its tokens are offsets in the source.
+
+    `resumed` holds the places where its chain goes on after some prose.
+    """
 
     kind: str
     source: Source
@@ -30,12 +33,13 @@ class Block:
     fault: str = ""
     displays: int = 0
     end: int = 0
+    resumed: list[int] = field(default_factory=list)
 
     @property
     def prose(self) -> Prose:
         text, start = self.source.text, self.passage.start
         spans = [text[max(mark, start - _LASTING) : start] for mark in (*self.marks, 0)]
-        return Prose(*spans, text[self.end : self.end + 200])
+        return Prose(spans[0], spans[1], spans[2], text[self.end : self.end + 200])
 
 
 def tokens_of(text: str, macros: Mapping[str, Macro], start: int = 0) -> list[Token]:
@@ -60,6 +64,8 @@ def blocks_of(passages: Iterable[Located], given: Mapping[str, Macro]) -> list[B
         elif block.kind == "display":
             marks[source.name] = block.end, block.marks[1]
             if last and _continues(last, block):
+                if not _is_adjacent(last, block):
+                    last.resumed.append(block.passage.start)
                 last.tokens += [Token("ROW", "\\\\"), *block.tokens]
                 last.displays, last.end = last.displays + 1, block.end
                 continue
@@ -98,15 +104,20 @@ def _continues(last: Block, block: Block) -> bool:
         return False
     if after[0].kind in ("RELATION", "IMPLIES"):
         return True
-    adjacent = not re.search(r"(?<![\\{a-z])[A-Za-z]{2,}", _between(last, block))
     hangs = before[-1].kind in ("SIGN", "RELATION") or before[-1].text in ("·", "×")
     goes_on = after[0].text in ("+", "·", "×") or (
         after[0].text == "-" and ends_operand(before) and all(t.kind != "RELATION" for t in after)
     )
-    return adjacent and (hangs or goes_on)
+    return _is_adjacent(last, block) and (hangs or goes_on)
+
+
+def _is_adjacent(last: Block, block: Block) -> bool:
+    return not re.search(r"(?<![\\{a-zA-Z])[A-Za-z]{2,}", _between(last, block))
 
 
 def _explains(last: Block, block: Block) -> bool:
     """Whether an inline formula stands in the "where …" that follows a display."""
     between = _between(last, block)
-    return len(between) < 300 and bool(re.match(r"(\W|end\{\w+\*?\}|pause|noindent)*(where|with)\b[^.]*$", between))
+    return len(between) < 300 and bool(
+        re.match(r"(\W|end\{\w+\*?\}|pause|noindent)*(where|with)\b[^.]*$", between)
+    )

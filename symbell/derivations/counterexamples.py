@@ -8,7 +8,7 @@ import numpy as np
 
 from symbell.derivations.evidence.search import Case, Search
 from symbell.derivations.evidence.worlds import Value, World
-from symbell.derivations.meaning.tree import ACTION, FEATURE, POLICY, STATE, TARGET, BEHAVIOR, Node
+from symbell.derivations.meaning.tree import ACTION, BEHAVIOR, FEATURE, POLICY, STATE, TARGET
 from symbell.derivations.results import Counterexample
 from symbell.exact.scalar import Scalar
 from symbell.exact.slopes import slope
@@ -16,7 +16,18 @@ from symbell.exact.text import Style
 from symbell.model.problem import Problem
 
 _WITH_FEATURES = frozenset(
-    "features projection gram_matrix td_matrix td_vector td_fixed_point msbe mspbe msve mstde".split()
+    [
+        "features",
+        "projection",
+        "gram_matrix",
+        "td_matrix",
+        "td_vector",
+        "td_fixed_point",
+        "msbe",
+        "mspbe",
+        "msve",
+        "mstde",
+    ]
 )
 _WITHOUT_DYNAMICS = ("features", "weighting", "start", "projection", "gram_matrix")
 
@@ -30,7 +41,7 @@ def written(value: Value) -> str:
 def _element(world: World, type: object, value: Value) -> str:
     names = {STATE: world.mdp.table.labels, ACTION: world.mdp.table.actions}
     if type in names:
-        return str(names[type][value])  # type: ignore[index]
+        return str(names[type][value])
     return str(value + 1) if type == FEATURE else written(value)
 
 
@@ -66,8 +77,8 @@ def _given(search: Search, case: Case) -> Iterator[str]:
         if node.type != POLICY:
             yield f"{node.data} = {written(world.arbitrary(node))}"
         elif mdp.has_choice:
-            rows = world.table(world.arbitrary(node)).items()
-            laws = (f"{node.data}(·|{s}) = {_row(row.values())}" for s, row in rows)
+            table = world.table(world.arbitrary(node)).items()
+            laws = (f"{node.data}(·|{s}) = {_row(row.values())}" for s, row in table)
             yield ", ".join(laws)
     if quantities & _WITH_FEATURES:
         rows = zip(mdp.states, world.part("features"), strict=True)

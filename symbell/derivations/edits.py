@@ -84,15 +84,24 @@ def _discounts(side: Side, at: int, depth: int) -> Iterator[Change]:
 def _signs(side: Side, at: int, depth: int) -> Iterator[Change]:
     if side[at].kind == "SIGN" and not depth:
         other = side[at]._replace(text="+" if side[at].text == "-" else "-")
-        yield "changing a sign", at, at + 1, [other] * (other.text == "-" or ends_operand(side[:at]))
+        yield (
+            "changing a sign",
+            at,
+            at + 1,
+            [other] * (other.text == "-" or ends_operand(side[:at])),
+        )
     elif at == 0:
         yield "changing a sign", 0, 0, [Token("SIGN", "-")]
 
 
 def _transposes(side: Side, at: int, depth: int) -> Iterator[Change]:
-    is_horizon = any(t.text in ("sum", "prod") and _past_scripts(side, i) > at for i, t in enumerate(side[:at]))
+    is_horizon = any(
+        t.text in ("sum", "prod") and _past_scripts(side, i) > at for i, t in enumerate(side[:at])
+    )
     is_horizon = is_horizon or side[at - 1].text == "γ"
-    if _reads(side, at, "SUP", "⊤", "script") or (_reads(side, at, "SUP", "T", "script") and not is_horizon):
+    if _reads(side, at, "SUP", "⊤", "script") or (
+        _reads(side, at, "SUP", "T", "script") and not is_horizon
+    ):
         yield "removing a transpose", at, at + 3, []
     elif not depth and (side[at].text in _MATRICES or side[at].text in ")]"):
         end = _past_scripts(side, at)

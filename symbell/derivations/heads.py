@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from itertools import islice
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from symbell.derivations.meaning import definitions
@@ -50,7 +50,9 @@ def is_update(left: Terms, right: Terms) -> bool:
     if any(re.fullmatch(r"[tknijmh]\+[1n]|new", mark) for mark in marks):
         return True
     if any(re.fullmatch(r"[tknijm]|\d", mark) for mark in marks):
-        return any(re.fullmatch(r".-1|\d", spell(g).strip("()")) for o in others for g in o.subs + o.sups)
+        return any(
+            re.fullmatch(r".-1|\d", spell(g).strip("()")) for o in others for g in o.subs + o.sups
+        )
     return is_stepped and spell(item) in map(spell, others) and len(left.run) <= 2
 
 
@@ -74,13 +76,20 @@ def head_of(left: Terms, right: Terms, notation: Notation) -> Head | None:
 
 def _has_meaning(item: Item, parameters: tuple[Group, ...]) -> bool:
     """Whether a name is one of the theory's own, whatever arguments it was given."""
-    return item.is_plain or (item.letter != "π" and bool(parameters) and not item.accent and all(spell(g) in "π*" for g in item.subs + item.sups))
+    return item.is_plain or (
+        item.letter != "π"
+        and bool(parameters)
+        and not item.accent
+        and all(spell(g) in "π*" for g in item.subs + item.sups)
+    )
 
 
 def is_readable(body: Terms, notation: Notation) -> bool:
     """Whether a definition's body has a meaning, taking its parameters as they stand."""
     with suppress(Unread):
-        return any(reading.sides for reading in islice(readings(Link(body, "=", body), notation), 8))
+        return any(
+            reading.sides for reading in islice(readings(Link(body, "=", body), notation), 8)
+        )
     return False
 
 
@@ -96,7 +105,11 @@ def _standing(reader: Reader, item: Item, node: Node) -> Standing:
     if reader.doubts or (item.letter == "G" and (item.sups or ":" in spell(item))):
         return Standing.SHARED
     marked = any(spell(group)[0] in "π*" for group in item.subs + item.sups)
-    if item.letter in OBJECTIVES or item.letter not in _SHARED or (marked and item.letter in "ATBPpRr"):
+    if (
+        item.letter in OBJECTIVES
+        or item.letter not in _SHARED
+        or (marked and item.letter in "ATBPpRr")
+    ):
         return Standing.FIXED
     if item.letter in "TB" and (item.subs or item.sups):
         return Standing.FIXED

@@ -1,4 +1,4 @@
-"""The verdict on one link: try each reading, then each hypothesis, and accuse only without doubt."""
+"""The verdict on one link: try each reading and hypothesis, and accuse only without doubt."""
 
 from __future__ import annotations
 
@@ -19,7 +19,15 @@ from symbell.derivations.evidence.worlds import as_vector
 from symbell.derivations.meaning import algebra, binders
 from symbell.derivations.meaning.context import Notation
 from symbell.derivations.meaning.readings import Claim, Link, Reading, readings
-from symbell.derivations.meaning.tree import SCALAR, START, TARGET, WEIGHTING, WEIGHTS, Node, number, standard
+from symbell.derivations.meaning.tree import (
+    SCALAR,
+    START,
+    TARGET,
+    WEIGHTING,
+    WEIGHTS,
+    number,
+    standard,
+)
 from symbell.derivations.obstacles import IllFormed, Unread
 from symbell.derivations.results import Repair, Step
 from symbell.derivations.text.statements import Side
@@ -30,6 +38,7 @@ from symbell.exact.scalar import Ratio, Rational
 from symbell.model.problem import Problem
 
 _MOST_EDITS, _MOST_EDITED_READINGS, _REPAIR_WORK = 160, 8, 200_000
+_RESUMED = "it may continue another formula than the one before it"
 _GAPS = {
     "td_variance": (SCALAR, "the variance E[Var(δ | s)]"),
     "double_sampling_bias": (WEIGHTS, "the double-sampling bias 2·E[Cov(δ, ∇δ | s)]"),
@@ -40,7 +49,7 @@ _GAPS = {
 class Circumstances:
     """What the text around a step contributes.
 
-    `assumed` hypotheses were declared, and `stated` ones seen in the prose. A step that fails is not
+    `assumed` hypotheses were declared, and `stated` ones seen in the prose. A failing step is not
     accused if there are `doubts`, or if it has a symbol among the `constrained`, unless one slip
     explains it. Nothing lifts an `excuse`. A `quiet` step is only ever confirmed.
     """
@@ -52,6 +61,7 @@ class Circumstances:
     excuse: str = ""
     constrained: dict[str, int] = field(default_factory=dict)
     has_prose: bool = False
+    resumed: bool = False
     quiet: bool = False
 
 
@@ -141,7 +151,9 @@ class Judge:
         if blocked or isinstance(self.all[0].obstacle, Unread):
             raise blocked or self.all[0].obstacle  # type: ignore[misc]
         if not failures and not tie:
-            raise Unread("it has no value on any small problem: a series diverges, or it divides by 0")
+            raise Unread(
+                "it has no value on any small problem: a series diverges, or it divides by 0"
+            )
         return self._failed(failures, tie)
 
     def _is_arithmetic(self, claim: Claim | None) -> bool:
@@ -159,7 +171,9 @@ class Judge:
             if worked.is_closed_form(side) and side.has("decimal"):
                 return True
             if worked.is_closed_form(side) and is_named and self.link.relation == "=":
-                return bool(self.notation.model or self.around.has_prose or not algebra.is_zero(side))
+                return bool(
+                    self.notation.model or self.around.has_prose or not algebra.is_zero(side)
+                )
         return False
 
     def _worked(self, typed: list[Reading], model: Problem | None) -> Step:
@@ -206,6 +220,8 @@ class Judge:
         doubts = first.reader.doubts
         if self.around.has_prose and (first.reader.guessed or not first.reader.anchored):
             doubts = [*doubts, "its letters may have other meanings here"]
+        if self.around.resumed:
+            doubts = [*doubts, _RESUMED]
         if doubts and not (fault.certain or self.is_slip):
             raise Unread(f"{fault}, but {doubts[0]}")
         return Step("ill-formed", str(fault), repair=repair)
@@ -213,10 +229,12 @@ class Judge:
     def _doubt(self, failed: list[Reading]) -> str:
         around = self.around
         doubts = [doubt for reading in failed for doubt in reading.reader.doubts]
-        doubts += around.doubts
+        doubts += [*around.doubts, *[_RESUMED] * around.resumed]
         if around.has_prose and not any(reading.reader.anchored for reading in failed):
             doubts.append("nothing in it is clearly about an MDP")
-        numbers = [n.data for r in failed for side in r.sides for n in side.walk() if n.op == "number"]
+        numbers = [
+            n.data for r in failed for side in r.sides for n in side.walk() if n.op == "number"
+        ]
         if around.has_prose and any(number > 2 for number in numbers):
             doubts.append("its numbers may be those of a particular model")
         nodes = [node for reading in failed for side in reading.sides for node in side.walk()]
@@ -241,7 +259,9 @@ class Judge:
             raise Unread("it does not hold in general")
         first = tie or failures[0]
         if self.around.excuse or self._sets_number(first.reading):
-            raise Unread(self.around.excuse or "it is about a particular model; give that with --model")
+            raise Unread(
+                self.around.excuse or "it is about a particular model; give that with --model"
+            )
         doubt = self._doubt([failure.reading for failure in failures] or [first.reading])
         is_hopeless = tie or (doubt and self.link.relation != "=")
         repair = None if is_hopeless else self._repair(first.case, only_slips=bool(doubt))
@@ -257,7 +277,9 @@ class Judge:
             repair=repair,
         )
         if tie:
-            return replace(step, verdict="conditional", reason="it holds unless its sides are equal")
+            return replace(
+                step, verdict="conditional", reason="it holds unless its sides are equal"
+            )
         return self._explained(step, failures, case)
 
     def _explained(self, step: Step, failures: list[_Failure], case: Case) -> Step:
@@ -286,7 +308,9 @@ class Judge:
             result = search.run()
         except Unread:
             return None
-        about_zero = any(map(worked.is_closed_form, (claim.left, claim.right))) or claim.relation != "="
+        about_zero = (
+            any(map(worked.is_closed_form, (claim.left, claim.right))) or claim.relation != "="
+        )
         return (search, result) if result.holds and (result.moved or about_zero) else None
 
     def _condition(self, failures: list[_Failure]) -> str | None:
@@ -329,10 +353,12 @@ class Judge:
             yield "turning the inequality", left, turned[relation], right, False
             for a, b in zip(_norm_edits(left), _norm_edits(right), strict=False):
                 yield a.wording, a.tokens, relation, b.tokens, False
-        for edit in edits(right):
-            yield edit.wording, left, relation, edit.tokens, edit.slip and relation == "="
-        for edit in edits(left):
-            yield edit.wording, edit.tokens, relation, right, edit.slip and relation == "="
+        # Most edits only loosen an inequality, which would explain nothing.
+        for is_right, side in ((True, right), (False, left)):
+            for edit in edits(side):
+                if relation == "=" or "γ" in edit.wording:
+                    pair = (left, edit.tokens) if is_right else (edit.tokens, right)
+                    yield edit.wording, pair[0], relation, pair[1], edit.slip and relation == "="
         if relation == "=":
             for other in "≤≥":
                 yield f"writing {other} for =", left, other, right, False

@@ -10,18 +10,24 @@ from typing import NamedTuple
 from symbell.derivations.evidence.hypotheses import HYPOTHESES
 
 NEAR = 700
-_MARKUP = re.compile(r"\\(?:begin|end|label|index|eqref|ref|cite)\s*\{[^}]*\}|<[^<>\n]{1,80}>|\\item")
+_MARKUP = re.compile(
+    r"\\(?:begin|end|label|index|eqref|ref|cite)\s*\{[^}]*\}|<[^<>\n]{1,80}>|\\item"
+)
 _SUPPOSING = re.compile(
     r"(?i)\b(if|iff|such that|suppos\w+|assum\w+|satisf\w+|solv\w+|solutions?|when(ever)?|provided"
     r"|hypothesis|conditions?|constraints?|subject to|setting|want|would|until|whether|requires?"
     r"|wrong|incorrect|false|tempting|mistake|naive|not|contradiction)\b"
 )
-_DEFINING = re.compile(r"(?i)\b(defin\w+|denot\w+|let|call\w*|write|alternativ\w+|instead|similarly|case)\b")
+_DEFINING = re.compile(
+    r"(?i)\b(defin\w+|denot\w+|let|call\w*|write|alternativ\w+|instead|similarly|case)\b"
+)
 _OTHER_SETTING = re.compile(
     r"(?i)undiscounted|average.reward|finite.horizon|differential (value|return)|no discount"
     r"|without (a )?discount|(\\gamma|γ) ?= ?1(?![.\d/])|episodic|shortest.path|total.reward"
 )
-_OTHER_MODEL = re.compile(r"(?i)semi-markov|\bPOMDP|continuous.time|entropy|regulari[sz]ed|\bsoft\b|robust|\bgame\b|distributional")
+_OTHER_MODEL = re.compile(
+    r"(?i)semi-markov|\bPOMDP|continuous.time|entropy|regulari[sz]ed|\bsoft\b|robust|\bgame\b|distributional"
+)
 
 
 class Prose(NamedTuple):
@@ -40,14 +46,19 @@ class Prose(NamedTuple):
 
     @property
     def exists(self) -> bool:
-        return bool(re.search(r"(?<![\\a-z])[a-z]{2,} [a-z]{2,} [a-z]{2,}", self.since_top[-4 * NEAR :] + self.after))
+        return bool(
+            re.search(
+                r"(?<![\\a-z])[a-z]{2,} [a-z]{2,} [a-z]{2,}",
+                self.since_top[-4 * NEAR :] + self.after,
+            )
+        )
 
     def stated(self) -> tuple[str, ...]:
         near = self.since_heading[-NEAR:] + re.split(r"[.\n$]", self.after.lstrip("$\\] \n"))[0]
         return tuple(
             name
             for name, hypothesis in HYPOTHESES.items()
-            if hypothesis.is_stated_in(self.since_top if hypothesis.lasting else near)
+            if hypothesis.is_stated_in(self.since_top + self.after if hypothesis.lasting else near)
         )
 
     def doubts(self, *, has_policy: bool) -> list[str]:

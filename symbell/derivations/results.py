@@ -103,7 +103,8 @@ class Step:
             "reason": self.reason,
             "assumptions": self.assumptions,
             "readings": self.readings,
-            "counterexample": example and {k: v for k, v in vars(example).items() if k != "problem"},
+            "counterexample": example
+            and {k: v for k, v in vars(example).items() if k != "problem"},
             "repair": self.repair and asdict(self.repair),
             "cell": self.cell and dict(zip(("number", "line"), self.cell, strict=True)),
             "inline": self.inline,
@@ -156,23 +157,29 @@ class Report:
     @property
     def counts(self) -> dict[str, int]:
         counts = Counter(step.verdict for step in self.steps)
-        return {verdict: counts[verdict] for verdict in VERDICTS}  # type: ignore[index]
+        return {verdict: counts[verdict] for verdict in VERDICTS}
 
     def summary(self) -> str:
         displays, skipped = sum(f.displays for f in self.files), sum(f.skipped for f in self.files)
         evidence = Counter(step.evidence for step in self.steps if step.verdict == "holds")
-        kinds = ", ".join(f"{evidence[k]} {k}" for k in ("proof", "symbolic", "search") if evidence[k])  # type: ignore[index]
+        kinds = ", ".join(
+            f"{evidence[k]} {k}" for k in ("proof", "symbolic", "search") if evidence[k]
+        )  # type: ignore[index]
         parts = [
             f"{count} {verdict}" + f" ({kinds})" * (verdict == "holds")
             for verdict, count in self.counts.items()
             if count
         ]
         total = f"{counted(displays, 'display')}{f' ({skipped} skipped)' * bool(skipped)}"
-        return f"{total}, {counted(len(self.steps), 'step')}" + f": {', '.join(parts)}" * bool(parts)
+        return f"{total}, {counted(len(self.steps), 'step')}" + f": {', '.join(parts)}" * bool(
+            parts
+        )
 
     def text(self, *, strict: bool = False, everything: bool = False) -> str:
         steps = self.steps if everything else self.findings(strict=strict)
-        return "\n".join([*(f"{step}\n" for step in steps), *map(shown, self.notes), self.summary()])
+        return "\n".join(
+            [*(f"{step}\n" for step in steps), *map(shown, self.notes), self.summary()]
+        )
 
     def __repr__(self) -> str:
         return self.text()

@@ -66,7 +66,7 @@ def judge_update(side: Side, notation: Notation, *, undiscounted: bool) -> Step:
     if name := _rule_among(claims):
         return Step("definition", f"an update rule, the usual one of {name}")
     for edit in edits(side) if claims else ():
-        if not edit.slip or (undiscounted and "γ" in edit.wording):
+        if not edit.slip or "index" in edit.wording or (undiscounted and "γ" in edit.wording):
             continue
         try:
             name = _rule_among(list(_claims(parse(edit.tokens), notation)))
@@ -103,7 +103,9 @@ def _values(claim: Claim, needs: frozenset[str]) -> Hashable:
             evaluator = Evaluator(world, Meter())
             for number in range(4):
                 evaluator.path = Lasso(world, world.arbitrary(TARGET), number)
-                values += as_vector(evaluator.value(claim.left, dict.fromkeys(claim.left.free, ONE)))
+                values += as_vector(
+                    evaluator.value(claim.left, dict.fromkeys(claim.left.free, ONE))
+                )
     except (Undefined, Unread, ZeroDivisionError):
         return None
     return repr(values)

@@ -18,7 +18,21 @@ from symbell.exact.scalar import ZERO, Rational, Scalar, symbols_of, total
 from symbell.model.problem import Problem
 
 _ARITHMETIC = frozenset(
-    "number decimal affine add scale power root abs larger literal transpose ones eye".split()
+    [
+        "number",
+        "decimal",
+        "affine",
+        "add",
+        "scale",
+        "power",
+        "root",
+        "abs",
+        "larger",
+        "literal",
+        "transpose",
+        "ones",
+        "eye",
+    ]
 )
 
 
@@ -38,7 +52,9 @@ def judge_worked(readings: list[Reading], model: Problem | None, meter: Meter) -
     for reading in readings:
         assert reading.claim is not None
         search = Search(replace(reading.claim, needs=frozenset()), meter)
-        if any(node.type in (VALUES, PAIRS, POLICY) and node.data not in "πb" for node in search.givens):
+        if any(
+            node.type in (VALUES, PAIRS, POLICY) and node.data not in "πb" for node in search.givens
+        ):
             continue
         cases = list(search.cases(world, every=True))
         if not cases:
@@ -47,7 +63,9 @@ def judge_worked(readings: list[Reading], model: Problem | None, meter: Meter) -
         if not wrong:
             return _holds(reading, cases, model)
         if all(_may_be_rounding(search, world, cases.index(case), case) for case in wrong):
-            raise Unread("its sides differ by no more than the rounding of its decimals could explain")
+            raise Unread(
+                "its sides differ by no more than the rounding of its decimals could explain"
+            )
         failures.append((reading, counterexample(search, wrong[0], model or world.problem())))
     if not failures:
         raise Unread("it has no value in the given model")
@@ -62,7 +80,9 @@ def _holds(reading: Reading, cases: list[Case], model: Problem | None) -> Step:
     reason = "computed exactly" + " in the given model" * bool(model)
     reason += ", and equal at the printed precision" * rounded
     symbolic = not isinstance(cases[0].left, int) and symbols_of(as_vector(cases[0].left))
-    return Step("holds", reason, "symbolic" if symbolic else "search", readings=tuple(reading.notes))
+    return Step(
+        "holds", reason, "symbolic" if symbolic else "search", readings=tuple(reading.notes)
+    )
 
 
 def _precision(node: Node) -> list[Scalar]:
@@ -85,7 +105,9 @@ def _is_wrong(claim: Claim, case: Case) -> bool:
         return True
     if symbols_of(gaps):
         names = ", ".join(sorted(map(str, symbols_of(gaps))))
-        raise Unread(f"a decimal is compared with an expression in {names}; give numbers with --set")
+        raise Unread(
+            f"a decimal is compared with an expression in {names}; give numbers with --set"
+        )
     pairs = zip(gaps, units, strict=True)
     return any(gap and sign_of(gap * sign_of(gap) - unit) >= 0 for gap, unit in pairs)
 
@@ -95,7 +117,12 @@ def _may_be_rounding(search: Search, world: World, at: int, case: Case) -> bool:
     claim = search.claim
     gaps = excess(claim.relation, case.left, case.right)
     decimals = {node for node in search.nodes if node.op == "decimal"}
-    inside = {node for side in (claim.left, claim.right) if not any(_precision(side)) for node in side.walk()}
+    inside = {
+        node
+        for side in (claim.left, claim.right)
+        if not any(_precision(side))
+        for node in side.walk()
+    }
     if not decimals & inside or symbols_of(gaps):
         return False
     effects = []
@@ -107,4 +134,6 @@ def _may_be_rounding(search: Search, world: World, at: int, case: Case) -> bool:
             changes = zip(excess(claim.relation, other.left, other.right), gaps, strict=True)
             effects.append([(x - y) * sign_of(x - y) for x, y in changes])
     slack = map(total, zip(*effects, strict=True))
-    return all(sign_of(gap * sign_of(gap) - room) <= 0 for gap, room in zip(gaps, slack, strict=False))
+    return all(
+        sign_of(gap * sign_of(gap) - room) <= 0 for gap, room in zip(gaps, slack, strict=False)
+    )

@@ -11,7 +11,14 @@ import numpy as np
 
 from symbell.derivations import limits
 from symbell.derivations.evidence import numbers
-from symbell.derivations.evidence.paths import FREE_STEPS, Draw, Lasso, Missing, Trajectory, joint_law
+from symbell.derivations.evidence.paths import (
+    FREE_STEPS,
+    Draw,
+    Lasso,
+    Missing,
+    Trajectory,
+    joint_law,
+)
 from symbell.derivations.evidence.quantities import quantity
 from symbell.derivations.evidence.worlds import Value, World, array, filled
 from symbell.derivations.meaning.tree import (
@@ -28,7 +35,7 @@ from symbell.derivations.meaning.tree import (
 )
 from symbell.derivations.obstacles import Impossible, Undefined, Unread
 from symbell.exact import functions
-from symbell.exact.scalar import ONE, ZERO, Rational, Ratio, total
+from symbell.exact.scalar import ONE, ZERO, Ratio, Rational, total
 from symbell.exact.slopes import slope
 
 Bindings: TypeAlias = Mapping[Node, Value]
@@ -384,7 +391,7 @@ class Evaluator:
                 self.meter.spend(10 + 3 * len(paths))
                 try:
                     terms = []
-                    for p, self.path in paths:  # noqa: B020
+                    for p, self.path in paths:
                         terms.append(self.value(body, at) * p)
                     return total(terms) if node.type == SCALAR else sum(terms[1:], terms[0])
                 except Missing as missing:
@@ -415,5 +422,7 @@ def _is_read_along_path(node: Node, name: Node) -> bool:
 
 
 _METHODS: dict[str, Callable[[Evaluator, Node, Bindings], Value]] = {
-    name.removeprefix("op_"): method for name, method in vars(Evaluator).items() if name[:3] == "op_"
+    name.removeprefix("op_"): method
+    for name, method in vars(Evaluator).items()
+    if name[:3] == "op_"
 }

@@ -51,7 +51,7 @@ def _rewarded(world: World, reward: Callable[[Row], Scalar]) -> World:
 def _by_state(column: int) -> Impose:
     def impose(world: World, _: Sequence[Node]) -> World:
         rewards = dict(zip(world.mdp.states, world.arbitrary(given("R", VALUES)), strict=True))
-        return _rewarded(world, lambda row: rewards[row[column]])  # type: ignore[no-any-return]
+        return _rewarded(world, lambda row: rewards[row[column]])
 
     return impose
 
@@ -127,7 +127,9 @@ def _at_fixed_point(world: World, givens: Sequence[Node]) -> World:
     weights = [node for node in givens if node.type == WEIGHTS and node.data in "θw"]
     if not weights:
         return world
-    return world.with_values({weights[-1]: quantity(world, "td_fixed_point", world.arbitrary(TARGET))})
+    return world.with_values(
+        {weights[-1]: quantity(world, "td_fixed_point", world.arbitrary(TARGET))}
+    )
 
 
 def _auxiliary(world: World, givens: Sequence[Node]) -> World:
@@ -144,14 +146,17 @@ def _tabular(world: World, _: Sequence[Node]) -> World:
     return replace(table, fixed={k: v for k, v in world.fixed.items() if "F" not in k.type})
 
 
-_SUPPOSED = r"\b(?:let|if|suppos\w+|assum\w+|when|since|because|for (?:an?|any|the)|consider)\b[^.]{0,60}"
+_SUPPOSED = (
+    r"\b(?:let|if|suppos\w+|assum\w+|when|since|because|for (?:an?|any|the)|consider)\b[^.]{0,60}"
+)
 
 # In the order in which they are imposed: each may depend on those before it.
 HYPOTHESES = {
     "deterministic-transitions": Hypothesis(
         "each state and action has one outcome",
         _one_outcome,
-        r"deterministic (transition|environment|dynamics|MDP)|(transitions?|environment|dynamics) (is|are) deterministic",
+        r"deterministic (transition|environment|dynamics|MDP)"
+        r"|(transitions?|environment|dynamics) (is|are) deterministic",
     ),
     "deterministic": Hypothesis(
         "the transitions and the policy are deterministic",
@@ -170,10 +175,12 @@ HYPOTHESES = {
     "unit-rewards": Hypothesis(
         "rewards lie in [0, 1]",
         _unit_rewards,
-        r"(reward|\br\b)[^.]{0,80}\[ ?0 ?, ?1 ?\]",
+        r"(reward|\br[_(])[^.]{0,80}\[ ?0 ?, ?1 ?\]",
         lasting=True,
     ),
-    "tabular": Hypothesis("the features can represent every vector", _tabular, _SUPPOSED + "tabular"),
+    "tabular": Hypothesis(
+        "the features can represent every vector", _tabular, _SUPPOSED + "tabular"
+    ),
     "deterministic-policy": Hypothesis(
         "the policy is deterministic",
         _deterministic,
@@ -196,7 +203,8 @@ HYPOTHESES = {
         lasting=True,
     ),
     "behaviour-stationary": Hypothesis(
-        "the weighting is the behaviour policy's stationary distribution", _stationary_under(BEHAVIOR)
+        "the weighting is the behaviour policy's stationary distribution",
+        _stationary_under(BEHAVIOR),
     ),
     "td-fixed-point": Hypothesis(
         "the weights are the TD fixed point",
@@ -223,7 +231,7 @@ RESCUES = (
 
 
 def imposed(world: World, names: frozenset[str], givens: Sequence[Node]) -> World:
-    """`names` may also hold "deterministic NAME", for one policy. Raises `Undefined` if it fails."""
+    """`names` may hold "deterministic NAME", for one policy. Raises `Undefined` on failure."""
 
     def build() -> World:
         result = _deterministic(world, [n for n in givens if f"deterministic {n.data}" in names])

@@ -86,7 +86,7 @@ def endless_sum(term: Callable[[int], Value], order: int) -> Value:
 
 
 def minimiser(function: Callable[[Value], Scalar], count: int) -> Value:
-    """Where a quadratic with one lowest point is least. Its coefficients are read off by probing."""
+    """Where a quadratic with one lowest point is least. Probing gives its coefficients."""
     units = identity(count)
     origin = function(units[0] * ZERO)
     ahead, behind = ([function(unit * step) for unit in units] for step in (ONE, -ONE))

@@ -87,7 +87,14 @@ def joint_law(
     """
     first = min((time for _, time in [*needed, *conditions]), default=start[0])
     law = None if ("S", first) in conditions else start[1]()
-    key = world.key(policy), start[0], law is None or world.key(law), repr(conditions), needed, degree
+    key = (
+        world.key(policy),
+        start[0],
+        law is None or world.key(law),
+        repr(conditions),
+        needed,
+        degree,
+    )
     known = world.remembered("laws", dict[Hashable, list[tuple[Scalar, Path]]])
     if key not in known:
         if len(known) > _LAWS_KEPT:
@@ -142,7 +149,9 @@ def _forward(
         # Given the state too, an action is taken even if the policy never takes it.
         forced = conditions.get(act) if here in conditions else None
         wanted = conditions.get(pay)
-        following: dict[tuple[int, tuple[tuple[Draw, Value], ...]], Scalar] = defaultdict(lambda: ZERO)
+        following: dict[tuple[int, tuple[tuple[Draw, Value], ...]], Scalar] = defaultdict(
+            lambda: ZERO
+        )
         for (state, record), p in layer.items():
             if conditions.get(here, state) != state:
                 continue
@@ -166,7 +175,9 @@ def _forward(
 Move: TypeAlias = tuple[Scalar, int, int, int]
 
 
-def _moves(world: World, policy: Policy, state: int, forced: int | None, detailed: bool) -> list[Move]:
+def _moves(
+    world: World, policy: Policy, state: int, forced: int | None, detailed: bool
+) -> list[Move]:
     def listed() -> list[Move]:
         if state >= world.states:
             return [(ONE, 0, -1, state)]
@@ -181,7 +192,9 @@ def _moves(world: World, policy: Policy, state: int, forced: int | None, detaile
         successors = sorted({move[3] for move in moves})
         return [(total(m[0] for m in moves if m[3] == t), 0, -1, t) for t in successors]
 
-    known = world.remembered(("moves", world.key(policy)), dict[tuple[int, int | None, bool], list[Move]])
+    known = world.remembered(
+        ("moves", world.key(policy)), dict[tuple[int, int | None, bool], list[Move]]
+    )
     if (state, forced, detailed) not in known:
         known[state, forced, detailed] = listed()
     return known[state, forced, detailed]

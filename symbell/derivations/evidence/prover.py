@@ -2,7 +2,8 @@
 
 The letters are the kernel K (pairs by states), the mean reward r (by pair), for each policy the
 matrix M that averages over its actions, Φ, D, and what the claim leaves arbitrary. So P^π = MK and
-r^π = Mr. An entry v(s) is eᵀv for the unit vector e of s. Only K1 = 1, M1 = 1 and 1ᵀD1 = 1 are used.
+r^π = Mr. An entry v(s) is eᵀv for the unit vector e of s.
+The only facts used are K1 = 1, M1 = 1 and 1ᵀD1 = 1.
 """
 
 from __future__ import annotations
@@ -16,7 +17,6 @@ from symbell.derivations.evidence.words import (
     Polynomial,
     Word,
     Words,
-    coefficient,
     combination,
     constant,
     minus,
@@ -36,7 +36,7 @@ from symbell.derivations.meaning.tree import (
     Node,
 )
 from symbell.exact.functions import symbol
-from symbell.exact.scalar import ONE
+from symbell.exact.scalar import ONE, Scalar
 
 _LARGEST_POWER = 6
 
@@ -91,7 +91,9 @@ class _Prover:
     _eye = _identity
 
     def _ones(self, node: Node) -> Polynomial:
-        return self.ones[node.type[0]] if node.type[1] == "1" else self.turn(self.ones[node.type[1]])
+        return (
+            self.ones[node.type[0]] if node.type[1] == "1" else self.turn(self.ones[node.type[1]])
+        )
 
     def _given(self, node: Node) -> Polynomial:
         if node.type == SCALAR:
@@ -198,11 +200,15 @@ class _Prover:
             "q": lambda: plus(self.reward, times(self.gamma, self.kernel, value())),
             "td_matrix": td_matrix,
             "td_vector": lambda: times(weighted, reward),
-            "td_fixed_point": lambda: times(self.inverse(td_matrix(), ("F", "F")), weighted, reward),
+            "td_fixed_point": lambda: times(
+                self.inverse(td_matrix(), ("F", "F")), weighted, reward
+            ),
             "msve": lambda: square(minus(estimate(), value())),
             "msbe": lambda: square(residual()),
             "mspbe": lambda: square(times(self.form(projection), residual())),
-            "visits": lambda: times(self.turn(self.inverse(gap, ("S", "S"))), self.form(node.args[1])),
+            "visits": lambda: times(
+                self.turn(self.inverse(gap, ("S", "S"))), self.form(node.args[1])
+            ),
         }
         if node.data not in formulas:
             raise NoProof
@@ -249,7 +255,9 @@ class _Prover:
     def _led_by(self, number: Word, units: set[str]) -> Word | None:
         """A number as eᵀ…, if it holds one of the unit vectors."""
         found = [w for w in (number, self.words.flipped(number)) if w[0] in units]
-        if len(found) > 1 or any(letter.startswith("inverse") and self._hides(letter, units) for letter in number):
+        if len(found) > 1 or any(
+            letter.startswith("inverse") and self._hides(letter, units) for letter in number
+        ):
             raise NoProof
         return found[0] if found else None
 
@@ -291,7 +299,7 @@ class _Prover:
         if target == TARGET or target.type != WEIGHTS:
             raise NoProof
         self._given(target)
-        theta, parts = _name(target), []
+        theta, parts = _name(target), list[tuple[Scalar, Polynomial]]()
         row = self.words.turned[theta]
         for (numbers, word), x in self.words.reduced(self.form(body)).items():
             letters = {letter for w in (*numbers, word) for letter in w}

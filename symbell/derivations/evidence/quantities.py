@@ -77,7 +77,9 @@ def _visits(world: World, policy: Policy, start: Value) -> Value:
 
 _OWN: dict[str, Callable[..., Value]] = {
     "kernel": _kernel,
-    "lookahead": lambda world, values: array(backup(world.mdp.pairs, world.mdp.gamma, list(values))),
+    "lookahead": lambda world, values: array(
+        backup(world.mdp.pairs, world.mdp.gamma, list(values))
+    ),
     "averaging": _averaging,
     "stationary": _stationary,
     "visits": _visits,
@@ -86,7 +88,9 @@ _OWN: dict[str, Callable[..., Value]] = {
     "mean_reward": lambda world: array(world.mdp.pairs.reward),
     "features": lambda world: array(world.part("features")),
     "start": lambda world: array(world.part("start")),
-    "reward_bound": lambda world: maximum([ZERO, *(s * r for r in world.rewards for s in (ONE, -ONE))]),
+    "reward_bound": lambda world: maximum(
+        [ZERO, *(s * r for r in world.rewards for s in (ONE, -ONE))]
+    ),
     "count_S": lambda world: Rational(world.states),
     "count_A": lambda world: Rational(len(world.mdp.table.actions)),
 }

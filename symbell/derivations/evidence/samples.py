@@ -31,7 +31,9 @@ class Texture(NamedTuple):
 
 GENERIC = Texture(range(-9, 10), range(1, 8), (3,), ("2/3", "3/5", "9/10", "2/7", "5/6"))
 SPARSE = Texture(range(-3, 4), (1, 1, 2, 9), (1, 1, 2), ("1/2", "9/10", "1/10", "3/4"))
-SKEWED = Texture((-50, -1, 0, 0, 1, 1, 2, 50), (1, 1, 3, 200), (1, 2, 3), ("99/100", "1/20", "9/10"))
+SKEWED = Texture(
+    (-50, -1, 0, 0, 1, 1, 2, 50), (1, 1, 3, 200), (1, 2, 3), ("99/100", "1/20", "9/10")
+)
 POSITIVE = Texture((1, 2, 3, 4, 5), (1, 5), (1, 2), ("1/2", "19/20", "1/5"))
 NEGATIVE = POSITIVE._replace(numbers=(-1, -2, -3, -4, -5))
 PLAIN = Texture((0, 1, 1, 2, -1), (1, 1, 1, 3), (1, 1, 2), ("1/2",))
@@ -76,7 +78,9 @@ def _law(random: Random, texture: Texture, count: int) -> list[Scalar]:
     return scaled([Rational(random.choice(texture.masses)) for _ in range(count)])
 
 
-def _outcomes(random: Random, texture: Texture, state: str, action: str, names: list[str]) -> list[Row]:
+def _outcomes(
+    random: Random, texture: Texture, state: str, action: str, names: list[str]
+) -> list[Row]:
     count = random.choice(texture.outcomes)
     successors = random.choices(names, k=count)
     if count > 2:  # two successors at least, so that nothing about the next state is certain
@@ -168,7 +172,9 @@ def _with_entry(node: Node, at: int, x: Scalar, world: World) -> World:
     return world.with_values({node: value})
 
 
-def _with_outcomes(change: Callable[[list[Row]], list[Row]], pair: tuple[Any, Any], world: World) -> World:
+def _with_outcomes(
+    change: Callable[[list[Row]], list[Row]], pair: tuple[Any, Any], world: World
+) -> World:
     rows = list(world.mdp.rows())
     own = [row for row in rows if row[:2] == pair]
     if (new := change(own)) == own:

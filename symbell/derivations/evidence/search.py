@@ -46,7 +46,7 @@ class Case(NamedTuple):
 
 @dataclass
 class Result:
-    """`ties` says that a strict inequality was met with equality, and `moved` that a side was not 0."""
+    """A `tie` meets a strict inequality with equality. `moved` says that a side was not 0."""
 
     counterexample: Case | None = None
     cases: int = 0
@@ -79,7 +79,9 @@ class Search:
         self.claim, self.meter = claim, meter
         self.hypotheses = claim.needs.union(hypotheses, *(p.needs for p in claim.premises))
         self.nodes = nodes = set(claim.walk())
-        self.givens = sorted((n for n in nodes if n.op == "given"), key=lambda n: (n.data, str(n.type)))
+        self.givens = sorted(
+            (n for n in nodes if n.op == "given"), key=lambda n: (n.data, str(n.type))
+        )
 
     def cases(self, base: World, *, every: bool = False) -> Iterator[Case]:
         """What is arbitrary is drawn again, a few times, until the premises hold."""
@@ -102,7 +104,9 @@ class Search:
     def run(self, worlds: int | None = None) -> Result:
         relation, result, start = self.claim.relation, Result(), self.meter.work
         kinked = any(
-            node.op in _KINKS or "optimal" in str(node.data) or (node.op == "backup" and not node.args[1:])
+            node.op in _KINKS
+            or "optimal" in str(node.data)
+            or (node.op == "backup" and not node.args[1:])
             for node in self.nodes
         )
         count = worlds or (_INEQUALITY if relation != "=" else _KINKED if kinked else _SMOOTH)
@@ -140,7 +144,10 @@ class Search:
         random, start = Random(0), self.meter.work
         ranked = sorted(result.tightest, key=lambda pair: -pair[0])
         # A margin of exactly zero is usually a plateau, so the best of the others climbs too.
-        for best, world in [ranked[0], next((pair for pair in ranked[1:] if pair[0] < 0), ranked[1])]:
+        for best, world in [
+            ranked[0],
+            next((pair for pair in ranked[1:] if pair[0] < 0), ranked[1]),
+        ]:
             for _ in range(_CLIMBS // 2):
                 changed = samples.mutated(world, self.givens, random)
                 margin = self._try(changed, result)
@@ -169,7 +176,9 @@ def _is_true(premise: Claim, base: World, evaluator: Evaluator) -> bool:
 def _margin(gaps: list[Scalar], case: Case) -> float:
     sizes = zip(as_vector(case.left), as_vector(case.right), strict=True)
     scales = [abs(to_float(x)) + abs(to_float(y)) for x, y in sizes]
-    return max(to_float(gap) / scale if scale else -1.0 for gap, scale in zip(gaps, scales, strict=True))
+    return max(
+        to_float(gap) / scale if scale else -1.0 for gap, scale in zip(gaps, scales, strict=True)
+    )
 
 
 def _cases(claim: Claim, base: World, evaluator: Evaluator, most: int | None) -> Iterator[Case]:
@@ -198,5 +207,8 @@ def _bindings(world: World, names: list[Node], most: int | None, least: int) -> 
         rows = list(product(*domains))
     least = max(least, 2 if any(name.name != "t" for name in counted) else 1)
     for row in rows * -(-least // len(rows)):
-        numbers = {n: Rational(random.choice((0, 1, 2) if n.name == "t" else (1, 2, 3, 4))) for n in counted}
+        numbers = {
+            n: Rational(random.choice((0, 1, 2) if n.name == "t" else (1, 2, 3, 4)))
+            for n in counted
+        }
         yield dict(zip(listed, row, strict=True)) | numbers

@@ -13,13 +13,54 @@ from symbell.errors import SymbellError
 SIZE = "2 states, 2 actions, 2 features and one reward for each transition"
 
 _POLYNOMIAL = frozenset(
-    "add scale dot outer transpose diagonal number discount identity eye ones given variable "
-    "index pair table chance law sum expect condition draw affine spread standard power gradient "
-    "backup".split()
+    [
+        "add",
+        "scale",
+        "dot",
+        "outer",
+        "transpose",
+        "diagonal",
+        "number",
+        "discount",
+        "identity",
+        "eye",
+        "ones",
+        "given",
+        "variable",
+        "index",
+        "pair",
+        "table",
+        "chance",
+        "law",
+        "sum",
+        "expect",
+        "condition",
+        "draw",
+        "affine",
+        "spread",
+        "standard",
+        "power",
+        "gradient",
+        "backup",
+    ]
 )
 _PLAIN_QUANTITIES = frozenset(
-    "kernel mean_reward features weighting start transition expected_reward td_matrix td_vector "
-    "gram_matrix msbe mstde value q".split()
+    [
+        "kernel",
+        "mean_reward",
+        "features",
+        "weighting",
+        "start",
+        "transition",
+        "expected_reward",
+        "td_matrix",
+        "td_vector",
+        "gram_matrix",
+        "msbe",
+        "mstde",
+        "value",
+        "q",
+    ]
 )
 _MOST_NODES = 120
 
@@ -74,7 +115,9 @@ def _is_heavy(nodes: list[Node]) -> bool:
         return False
     policies = {node for node in nodes if node.type == "policy"}
     products = (n for n in nodes if n.op in ("scale", "dot", "outer", "power"))
-    return policies != {TARGET} or any(all(map(solved, n.args[: 1 + (n.op != "power")])) for n in products)
+    return policies != {TARGET} or any(
+        all(map(solved, n.args[: 1 + (n.op != "power")])) for n in products
+    )
 
 
 def _degree(nodes: list[Node]) -> int:

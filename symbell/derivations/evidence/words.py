@@ -113,7 +113,9 @@ class Words:
                 if self.shapes[word[end]][1] == "1":
                     number = word[start : end + 1]  # it commutes, and equals its transpose
                     rest = word[:start] + word[end + 1 :]
-                    return self._term((*numbers, min(number, self.flipped(number))), rest, depth + 1)
+                    return self._term(
+                        (*numbers, min(number, self.flipped(number))), rest, depth + 1
+                    )
         return {(tuple(sorted(numbers)), word): ONE}
 
     def inverse(self, matrix: Polynomial, shape: tuple[str, str]) -> Polynomial:
@@ -126,9 +128,9 @@ class Words:
         if shape[0] == "1" or any(numbers for numbers, _ in matrix):
             raise NoProof
         for known, name in self.inverses:
-            for form, letter in ((known, name), (self.transpose(known), self.turned[name])):
+            for form, spelled in ((known, name), (self.transpose(known), self.turned[name])):
                 if (factor := _multiple(matrix, self.reduced(form))) is not None:
-                    return {((), (letter,)): ONE / factor}
+                    return {((), (spelled,)): ONE / factor}
         if len(matrix) == 1:
             (((_, word), x),) = matrix.items()
             for known, name in self.inverses:

@@ -57,7 +57,7 @@ class World:
         return result
 
     def key(self, entries: Iterable[Scalar]) -> str:
-        """A vector or policy as a key. Hashing exact numbers is slow, so it is done once for each."""
+        """A vector or policy as a key, made once for each: exact numbers hash slowly."""
         known: dict[int, tuple[object, str]] = self.remembered("keys", dict)
         if id(entries) not in known:
             if len(known) > 500:
@@ -145,7 +145,10 @@ class World:
             # As for a softmax: the direction is π(a | s) times a score whose mean is zero.
             scores = self.arbitrary(given(f"score {parameter + 1}", ("X", "1")))
             means = [total(value[at] * scores[at] for _, at in row) for row in self.choices]
-            moved = (value[at] * (1 + STEP * (scores[at] - means[s])) for (s, _), at in self.pairs.items())
+            moved = (
+                value[at] * (1 + STEP * (scores[at] - means[s]))
+                for (s, _), at in self.pairs.items()
+            )
             return self.with_values({target: tuple(moved)})
 
         return self.remembered(("variant", target, parameter), build)

@@ -58,11 +58,20 @@ def alike(a: Node, b: Node, verb: str) -> tuple[Node, Node]:
         varies = varies or constant.has("expect", "transpose")
         if not isinstance(other.type, str):
             rows, columns = other.type
-            if is_zero(constant) or (not varies and (rows == columns or other.type in (VALUES, PAIRS))):
+            if is_zero(constant) or (
+                not varies and (rows == columns or other.type in (VALUES, PAIRS))
+            ):
                 unit = Node("eye" if rows == columns else "ones", other.type)
                 lifted = multiply(constant, unit)
                 return (lifted, b) if a.type == SCALAR else (a, lifted)
-    raise IllFormed(f"{described(a.type)} is {verb} {described(b.type)}")
+    raise _mismatch(a, verb, b)
+
+
+def _mismatch(a: Node, verb: str, b: Node) -> Exception:
+    """Whether a policy has as many parameters as there are features is for the text to say."""
+    axes = {axis for node in (a, b) if not isinstance(node.type, str) for axis in node.type}
+    fault = Unread if axes >= {"K", "F"} else IllFormed
+    return fault(f"{described(a.type)} is {verb} {described(b.type)}")
 
 
 def add(a: Node, b: Node) -> Node:
@@ -84,7 +93,7 @@ def multiply(a: Node, b: Node) -> Node:
     if SCALAR in (left, right):
         return Node("scale", right, a, b) if left == SCALAR else Node("scale", left, b, a)
     if left[1] != right[0]:
-        raise IllFormed(f"{described(left)} is multiplied by {described(right)}")
+        raise _mismatch(a, "multiplied by", b)
     return Node("outer" if left[1] == "1" else "dot", (left[0], right[1]), a, b)
 
 
@@ -239,7 +248,7 @@ def _distributed(body: Node) -> Node | None:
     if part.op == "add":
         return add(*map(times, part.args))
     if part.op == "range" and part.args[0] not in body.args[1 - at].free:
-        return series(*part.args[:3], times(part.args[3]))
+        return series(part.args[0], part.args[1], part.args[2], times(part.args[3]))
     return None
 
 

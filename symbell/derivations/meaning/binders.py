@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -33,6 +34,7 @@ from symbell.derivations.text.syntax import (
     Clause,
     Group,
     Item,
+    Name,
     Number,
     Run,
     Terms,
@@ -47,7 +49,9 @@ if TYPE_CHECKING:
     from symbell.derivations.meaning.reader import Reader
 
 _EXTREMES = ("max", "min", "argmax", "argmin")
-LETTERS = frozenset([*_EXTREMES, "sum", "prod", "int", "lim", "log", "diag", "∇", "E", "Var", "Cov"])
+LETTERS = frozenset(
+    [*_EXTREMES, "sum", "prod", "int", "lim", "log", "diag", "∇", "E", "Var", "Cov"]
+)
 _SETS = {
     **dict.fromkeys("SNX", STATE),
     **dict.fromkeys("AU", ACTION),
@@ -115,7 +119,9 @@ def reach(reader: Reader, names: list[str], run: Run, cursor: Cursor) -> Terms:
 
 def _uses(run: Run, names: list[str]) -> bool:
     items = list(items_in(terms_of(*run)))
-    binding = [c for item in items if item.letter in LETTERS for sub in item.subs for c in sub.clauses]
+    binding = [
+        c for item in items if item.letter in LETTERS for sub in item.subs for c in sub.clauses
+    ]
     rebound = {spell(item) for clause in binding for item in items_in(clause.sides[0])}
     return any(spell(item) in names and spell(item) not in rebound for item in items)
 
@@ -123,7 +129,8 @@ def _uses(run: Run, names: list[str]) -> bool:
 def _binder(reader: Reader, letter: str, name: Node, index: _Index, body: Node) -> Node:
     shape = algebra.shape(body)
     if index.domain == INTEGER:
-        assert index.low is not None and index.high is not None
+        assert index.low is not None
+        assert index.high is not None
         if letter == "lim":
             return _limit(name, body)
         if letter == "sum":
@@ -145,7 +152,7 @@ def _extreme(reader: Reader, letter: str, name: Node, body: Node) -> Node:
         uses = sum(node == name for node in body.walk())
         if letter.startswith("arg"):
             raise Unread("several policies may attain the maximum")
-        if uses > 1 and not body.has("expect") or body.has("abs", "root", "log"):
+        if (uses > 1 and not body.has("expect")) or body.has("abs", "root", "log"):
             reader.doubts.append("the maximum over policies may lie at a stochastic one")
     signed = algebra.negative(body) if letter.endswith("min") else body
     if letter.startswith("arg"):
@@ -243,7 +250,12 @@ def _members(reader: Reader, clause: Clause) -> list[_Index]:
 
 def _is_whole_set(item: Item) -> bool:
     marks = {spell(group) for group in item.subs + item.sups}
-    return item.letter in _SETS and not item.accent and marks <= {"+", "s", "s'", "x"} and not item.primes
+    return (
+        item.letter in _SETS
+        and not item.accent
+        and marks <= {"+", "s", "s'", "x"}
+        and not item.primes
+    )
 
 
 def _integral(reader: Reader, item: Item, cursor: Cursor) -> Node:
@@ -256,13 +268,12 @@ def _integral(reader: Reader, item: Item, cursor: Cursor) -> Node:
             if spell(run[at]) == "d" and run[at + 1 :] and run[at + 1].letter in DOMAINS:
                 name = run[at + 1]
                 del run[at : at + 2]
-            elif isinstance(group, Group) and len(first := group.clauses[0].sides[0].run) == 2:
-                if spell(first[0]) == "d" and first[1].letter in DOMAINS:
-                    name = first[1]
-                    clauses = (Clause((terms_of(name),)), *group.clauses[1:])
-                    run[at] = replace(run[at], base=replace(group, clauses=clauses))
+            elif isinstance(group, Group) and re.fullmatch("d[sar]'*", spell(group.clauses[0])):
+                name = group.clauses[0].sides[0].run[-1]
+                clauses = (Clause((terms_of(name),)), *group.clauses[1:])
+                run[at] = replace(run[at], base=replace(group, clauses=clauses))
             if name and ranges <= {DOMAINS[name.letter]}:
-                total = Item(item.base._replace(text="sum"), subs=(script(terms_of(name)),))  # type: ignore[union-attr]
+                total = Item(Name("sum"), subs=(script(terms_of(name)),))
                 return _bound(reader, total, Cursor(tuple(run), cursor.tail))
             if name:
                 break
@@ -320,7 +331,9 @@ def _laid_out(reader: Reader, operand: Node, target: Node, axis: str) -> Node:
     if operand.type == SCALAR:
         turned = reader.choose("gradient", "", "a gradient is a row")
     else:
-        turned = operand.type[1] == "1" and not reader.choose("Jacobian", "", "∇ of a vector is turned")
+        turned = operand.type[1] == "1" and not reader.choose(
+            "Jacobian", "", "∇ of a vector is turned"
+        )
     return algebra.transpose(node) if turned else node
 
 
@@ -336,7 +349,11 @@ def _derivative(node: Node, target: Node, axis: str) -> Node:
             return Node(node.op, shape, *node.args[:-1], _derivative(node.args[-1], target, axis))
         if node.op == "scale" and node.type == SCALAR:
             a, b = node.args
-            terms = [algebra.multiply(x, _derivative(y, target, axis)) for x, y in ((a, b), (b, a)) if y.has("given", "standard")]
+            terms = [
+                algebra.multiply(x, _derivative(y, target, axis))
+                for x, y in ((a, b), (b, a))
+                if y.has("given", "standard")
+            ]
             if terms:
                 return terms[0] if len(terms) == 1 else algebra.add(*terms)
     return Node("gradient", shape, node, target)

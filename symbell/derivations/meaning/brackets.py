@@ -18,7 +18,7 @@ from symbell.derivations.meaning.tree import (
     standard,
 )
 from symbell.derivations.obstacles import Unread
-from symbell.derivations.text.syntax import Group, Item, Layout, Number, Terms, script, spell
+from symbell.derivations.text.syntax import Group, Item, Layout, Name, Number, Terms, script, spell
 from symbell.exact.scalar import Rational
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def _derivative(layout: Layout) -> list[Item] | None:
     top, bottom = (part.run for part in layout.rows[0])
     if not top or len(bottom) != 2 or spell(top[0]) != "∂" or spell(bottom[0]) != "∂":
         return None
-    nabla = Item(top[0].base._replace(text="∇"), subs=(script(Terms(((1, bottom[1:]),))),))  # type: ignore[union-attr]
+    nabla = Item(Name("∇"), subs=(script(Terms(((1, bottom[1:]),))),))
     operand = replace(script(Terms(((1, top[1:]),))), bracket="(")
     return [nabla, Item(operand)] if top[1:] else [nabla]
 
@@ -98,7 +98,7 @@ def _group(reader: Reader, group: Group, scripts: Scripts) -> Node:
     parts = listed(group)
     if not parts or group.given:
         raise Unread(f"{spell(group)} is not an expression")
-    if group.bracket == "|" and spell(group) in ("|S|", "|A|"):
+    if group.bracket == "|" and spell(group) in ("|S|", "|A|", "|A(s)|"):
         return standard(f"count_{spell(group)[1]}", SCALAR)
     nodes = [reader.expression(part) for part in parts]
     if group.bracket == "⟨" and len(nodes) == 2:

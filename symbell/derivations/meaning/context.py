@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -58,7 +59,9 @@ class Choices:
         """Each option describes itself; an empty one goes without saying."""
         if key not in self.made:
             every = (*options, *assuming)
-            self.made[key] = Choice(every, len(options), min(self.fixed.get(key, 0), len(every) - 1))
+            self.made[key] = Choice(
+                every, len(options), min(self.fixed.get(key, 0), len(every) - 1)
+            )
         return self.made[key].taken
 
     def alternatives(self) -> Iterator[dict[str, int]]:
@@ -84,14 +87,15 @@ class Frame(NamedTuple):
 class Survey:
     """What a step mentions anywhere, which decides the symbols that lean on their neighbours."""
 
-    def __init__(self, sides: Sequence[Terms]) -> None:
-        self.items = items = [item for side in sides for item in items_in(side)]
+    def __init__(self, sides: Sequence[Terms], head: Terms | None = None) -> None:
+        own = [item for side in sides for item in items_in(side)]
+        self.items = items = own + list(items_in(head) if head else ())
         self.letters = letters = {item.letter for item in items}
         self.weights = [letter for letter in "θwω" if letter in letters]
         self.has_norm = any(isinstance(i.base, Group) and i.base.bracket in "|‖" for i in items)
         runs = [run for side in _all_terms(sides, items) for _, run in side.terms]
         self.has_operator = any(item.letter in ("T", "B") for run in runs for item in run[:-1])
-        values = [item for item in items if item.letter in VALUE_LETTERS]
+        values = [item for item in own if item.letter in VALUE_LETTERS]
         marks = {inner.letter for item in values for inner in _script_items(item)}
         self.has_true_value = bool(marks & {"π", "*"})
         self.has_bare_value = any(item.is_plain for item in values)
@@ -106,7 +110,7 @@ class Survey:
         self.behaviour_letters = {
             item.letter
             for run in runs
-            for item, after in zip(run, run[1:], strict=False)
+            for item, after in itertools.pairwise(run)
             if isinstance(after.base, Group) and after.base.given and item.letter in ("μ", "β")
         }
 

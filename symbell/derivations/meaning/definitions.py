@@ -128,29 +128,32 @@ def _fits(definition: Definition, cursor: Cursor) -> bool:
 def _match_scripts(reader: Reader, head: Item, item: Item) -> tuple[dict[str, Node], Item] | None:
     """The values of the parameters in a head's scripts, and the scripts that are left over."""
     head, item = n_step(head), n_step(item)
-    subs, sups, wanted = list(item.subs), list(item.sups), []
+    subs, sups = list(item.subs), list(item.sups)
+    wanted: dict[str, Group | None] = {}
     for patterns, written in ((head.subs, subs), (head.sups, sups)):
         for pattern in patterns:
             name = spell(pattern).strip("()")
-            actual = written[0] if written else None
-            inside = lone(actual) if actual else None
-            if name in ("t", "n", "k", "m") and actual and is_integer(reader, actual.only):
-                if written is sups and spell(pattern)[0] == "(" and spell(actual)[0] != "(":
-                    return None
-            elif (name, inside and inside.letter) in (("π", "π"), ("θ", "θ"), ("w", "w")):
-                pass
-            elif actual is None or spell(actual) != spell(pattern):
-                if name not in ("θ", "w") and not (name == "t" and reader.frame):
-                    return None
-                wanted += [(name, None)] * (name == "t")
-                continue
-            else:
-                name = ""
-            wanted += [(name, written.pop(0))] * bool(name)
-            written[: not name] = []
+            if written and _stands_for(reader, written[0], pattern, is_sup=written is sups):
+                wanted[name] = written.pop(0)
+            elif written and spell(written[0]) == spell(pattern):
+                del written[0]
+            elif name == "t" and reader.frame:
+                wanted[name] = None
+            elif name not in ("θ", "w"):
+                return None
     if subs or any(spell(sup)[0] in "π*(λ" for sup in sups):
         return None
-    return {name: _value(reader, name, group) for name, group in wanted}, Item(item.base, 0, (), tuple(sups))
+    values = {name: _value(reader, name, group) for name, group in wanted.items()}
+    return values, Item(item.base, sups=tuple(sups))
+
+
+def _stands_for(reader: Reader, actual: Group, pattern: Group, *, is_sup: bool) -> bool:
+    """Whether a script is an argument for the parameter in a head's script."""
+    name, inside = spell(pattern).strip("()"), lone(actual)
+    if name in ("t", "n", "k", "m"):
+        is_power = is_sup and spell(pattern)[0] == "(" and spell(actual)[0] != "("
+        return is_integer(reader, actual.only) and not is_power
+    return name in ("π", "θ", "w") and inside is not None and inside.letter == name
 
 
 def _value(reader: Reader, name: str, group: Group | None) -> Node:
@@ -179,7 +182,9 @@ def n_step(item: Item) -> Item:
     return replace(item, subs=(script(first),), sups=(length, *item.sups))
 
 
-def _bind(reader: Reader, parameters: Group, cursor: Cursor, bindings: dict[str, Node]) -> Item | None:
+def _bind(
+    reader: Reader, parameters: Group, cursor: Cursor, bindings: dict[str, Node]
+) -> Item | None:
     """Give each parameter its argument. Returns the brackets, or None if there are none."""
     names, group = _names(parameters), cursor.group("([")
     if group is None and cursor and len(names) == 1 and names[0].letter in "VvQqUu":

@@ -62,7 +62,7 @@ def _series(index: Node, before: list[Node], after: Node | None) -> Node:
                 raise _NoPattern
             return combined((1, second), (step.data[0], index))
 
-        return algebra.series(index, affine(1), INFINITY, _general(*before[-2:], onward))
+        return algebra.series(index, affine(1), INFINITY, _general(before[-2], before[-1], onward))
     gaps = set()
 
     def between(first: Node, last: Node) -> Node:
@@ -85,7 +85,8 @@ def _steps_by_one(before: list[Node]) -> bool:
         return first
 
     try:
-        _general(*before[-2:], record) if len(before) > 1 else None
+        if len(before) > 1:
+            _general(before[-2], before[-1], record)
     except _NoPattern:
         return True
     return steps <= {affine(1), affine(-1)}
@@ -102,7 +103,9 @@ def _general(first: Node, second: Node, slot: Slot) -> Node:
                 del earlier[at]
                 break
         else:
-            if base.op in ("draw", "index", "expect", "sum", "number") or algebra.is_vector(base.type):
+            if base.op in ("draw", "index", "expect", "sum", "number") or algebra.is_vector(
+                base.type
+            ):
                 raise _NoPattern
         exponent = _merged(before, exponent, slot)
         factors.append(base if exponent == affine(1) else algebra.power(base, exponent))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from symbell.derivations.meaning import algebra, chance, elements
 from symbell.derivations.meaning.context import WEIGHT_LETTERS
+from symbell.derivations.meaning.laws import flattened
 from symbell.derivations.meaning.scripts import Cursor, Scripts, integer, is_integer, with_scripts
 from symbell.derivations.meaning.tree import (
     ACTION,
@@ -70,7 +71,9 @@ def _after(reader: Reader, node: Node, cursor: Cursor, taken: bool) -> Node:
 def kernel(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """P or p, with its arguments in any of the usual places."""
     group = cursor.group("([{")
-    if group and any(item.relations for item in chance.flattened(group.clauses + group.given)):
+    if group and group.clauses[0].relations == ("→",):
+        return _after(reader, _reaching(reader, group), cursor, True)
+    if group and any(item.relations for item in flattened(group.clauses + group.given)):
         reader.anchored = True
         return _after(reader, chance.probability(reader, scripts, group), cursor, True)
     if group and not group.given and scripts.word("0", where="_"):
@@ -79,7 +82,9 @@ def kernel(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     policy, known = elements.policy_of(reader, scripts), _marked(reader, scripts)
     if group and (group.given or "·" in map(spell, group.clauses)):
         policies = [c for c in group.given if spell(c)[0] == "π" and c.sides[0].item]
-        policy = policy or (elements.policy_in(reader, Group("", (policies[0],))) if policies else None)
+        policy = policy or (
+            elements.policy_in(reader, Group("", (policies[0],))) if policies else None
+        )
         sources = [c.sides[0] for c in group.given if c not in policies]
         targets = [part for part in elements.listed(group) if spell(part) != "·"]
         before = elements.elements(reader, sources, (STATE, ACTION))
@@ -98,6 +103,16 @@ def kernel(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     reader.anchored = reader.anchored or bool(_of(ACTION, known))
     node = _transition(reader, scripts, policy, known, after)
     return _after(reader, node, cursor, group is not None)
+
+
+def _reaching(reader: Reader, group: Group) -> Node:
+    """Pr(s → x, k, π): from s to x in k steps."""
+    ends = elements.elements(reader, group.clauses[0].sides, (STATE, STATE))
+    followed = elements.policy_in(reader, Group("", group.clauses[2:]))
+    if ends is None or followed is None or group.given:
+        raise Unread(f"the event {spell(group)} is not understood")
+    steps = integer(reader, Group("", group.clauses[1:2]).only)
+    return algebra.index(algebra.power(standard("transition", ("S", "S"), followed), steps), ends)
 
 
 def _transition(
@@ -158,7 +173,9 @@ def reward(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     if item.accent not in ("", "bar") or (item.accent and elements.time_of(reader, item)):
         raise Unread(f"{spell(item)} is not understood")
     has_arguments = bool(_arguments(reader, cursor, STATE, ACTION, STATE))
-    if not (has_arguments and scripts.word("T", where="_")) and (time := elements.time_of(reader, item)):
+    if not (has_arguments and scripts.word("T", where="_")) and (
+        time := elements.time_of(reader, item)
+    ):
         if has_arguments:
             raise Unread("a reward that depends on the time is not modelled")
         scripts.subs = []
@@ -180,7 +197,9 @@ def reward(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         if [node.type for node in known] == [STATE, STATE, ACTION] and has_arguments:
             states = states[:: -1 if reader.choose("order", "", "the successor is first") else 1]
         places = [draw("S", affine(0)), draw("S", affine(1)), draw("A", affine(0))]
-        conditions = [Node("condition", SCALAR, *pair) for pair in zip(places, states + actions, strict=False)]
+        conditions = [
+            Node("condition", SCALAR, *pair) for pair in zip(places, states + actions, strict=False)
+        ]
         setting = [followed, affine(0), WEIGHTING, *conditions]
         node = algebra.expectation(draw("R", affine(0)), setting)
     elif actions:
@@ -194,13 +213,17 @@ def reward(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     return _after(reader, node, cursor, has_arguments)
 
 
-def _bare_reward(reader: Reader, scripts: Scripts, policy: Node | None, actions: list[Node]) -> Node:
+def _bare_reward(
+    reader: Reader, scripts: Scripts, policy: Node | None, actions: list[Node]
+) -> Node:
     item = scripts.item
     if policy or actions:
         return standard("expected_reward", VALUES, policy or Node("always", "policy", actions[0]))
     meanings = ["vector", "table"]
     if item.style not in ("script", "bold"):
-        is_sampled = reader.frame or reader.known(spell(item.bare())) or "s" in reader.survey.letters
+        is_sampled = (
+            reader.frame or reader.known(spell(item.bare())) or "s" in reader.survey.letters
+        )
         meanings.insert(0 if is_sampled else 2, "sample")
     meaning = meanings[reader.choose(f"{item.letter} {meanings[0]}", *[""] * len(meanings))]
     if meaning == "sample":
@@ -230,7 +253,9 @@ def policy(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         raise Unread(f"the arguments {spell(group)} of a policy are not understood")
     if second and types == [STATE, ACTION]:
         name = spell(scripts.item)
-        raise IllFormed(f"{name}{spell(group)} has its arguments swapped: a policy is {name}(a|s)", certain=True)
+        raise IllFormed(
+            f"{name}{spell(group)} has its arguments swapped: a policy is {name}(a|s)", certain=True
+        )
     chance_ = probability_of(node, *_of(ACTION, found), *_of(STATE, found))
     return _after(reader, chance_, cursor, True)
 
@@ -276,7 +301,9 @@ def distribution(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     if followed is None:
         if origin is not None:
             raise Unread(f"{spell(item)} is not understood")
-        may_start = item.letter in "μρν" and reader.choose(item.letter, "", f"{item.letter} is the start")
+        may_start = item.letter in "μρν" and reader.choose(
+            item.letter, "", f"{item.letter} is the start"
+        )
         return START if may_start else WEIGHTING
     name = spell(item)
     meanings = {
@@ -289,14 +316,20 @@ def distribution(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     meaning = list(meanings)[reader.choose(f"occupancy {len(meanings)}", *meanings.values())]
     if meaning == "stationary":
         reader.needs.add("stationary" if followed != BEHAVIOR else "behaviour-stationary")
-        node = WEIGHTING if followed in (TARGET, BEHAVIOR) else standard("stationary", VALUES, followed)
+        node = (
+            WEIGHTING
+            if followed in (TARGET, BEHAVIOR)
+            else standard("stationary", VALUES, followed)
+        )
     else:
         node = standard("visits", VALUES, followed, origin or START)
         if meaning == "discounted":
             node = algebra.multiply(algebra.subtract(number(1), GAMMA), node)
     found = _arguments(reader, cursor, STATE, ACTION)
     if [element.type for element in found] == [STATE, ACTION]:
-        pair = algebra.multiply(algebra.index(node, found[:1]), probability_of(followed, *found[::-1]))
+        pair = algebra.multiply(
+            algebra.index(node, found[:1]), probability_of(followed, *found[::-1])
+        )
         return _after(reader, pair, cursor, True)
     return node
 

@@ -89,9 +89,9 @@ def sample(reader: Reader, letter: str, primes: int = 0) -> Node:
 def named_element(reader: Reader, item: Item, expected: str = "") -> Node | None:
     name = spell(item)
     if name in reader.scope:
-        known = reader.scope[name]
-        is_reward = item.letter in "rR" and known.type == SCALAR
-        return known if is_reward or known.type in (STATE, ACTION, FEATURE) else None
+        bound = reader.scope[name]
+        is_reward = item.letter in "rR" and bound.type == SCALAR
+        return bound if is_reward or bound.type in (STATE, ACTION, FEATURE) else None
     if constant := _of_model(reader, item, expected):
         return constant
     is_timed = bool(item.subs)
@@ -187,7 +187,9 @@ def elements_after(reader: Reader, expected: Sequence[str], cursor: Cursor) -> l
 def script_elements(reader: Reader, group: Group) -> list[Node] | None:
     """The states and actions of a script such as ss′ or s,a."""
     items = [item for part in listed(group) for item in part.run]
-    usual = all(item.letter in ("s", "a", "S", "A") or spell(item) in reader.scope for item in items)
+    usual = all(
+        item.letter in ("s", "a", "S", "A") or spell(item) in reader.scope for item in items
+    )
     if not items or group.given or not usual or spell(group) in ("S", "A"):
         return None
     return elements(reader, [terms_of(item) for item in items])

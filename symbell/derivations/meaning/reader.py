@@ -133,6 +133,9 @@ class Reader:
         """`node` at the states and actions that follow it, if any do."""
         while found := elements_after(self, algebra.arguments_of(node.type), cursor):
             node = with_scripts(self, algebra.index(node, found), cursor.take())
+        group = cursor.group("([")
+        if group and algebra.is_vector(node.type) and spell(group)[1:-1].isdigit():
+            raise Unread(f"{spell(group)} may be a particular state; give its model with --model")
         return node
 
     def _name(self, item: Item, cursor: Cursor) -> Node:

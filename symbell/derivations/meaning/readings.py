@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -73,12 +74,16 @@ class Reading:
     def assumptions(self) -> list[str]:
         choices = self.reader.choices
         pinned = self.reader.notation.pins
-        return [c.options[c.taken] for k, c in choices.made.items() if c.taken >= c.admissible and k not in pinned]
+        return [
+            c.options[c.taken]
+            for k, c in choices.made.items()
+            if c.taken >= c.admissible and k not in pinned
+        ]
 
 
 def readings(link: Link, notation: Notation, *, update: bool = False) -> Iterator[Reading]:
     """Raises `Unread` at the end if there are more than can be tried."""
-    survey = Survey([link.left, link.right, *([link.head] if link.head else [])])
+    survey = Survey([link.left, link.right], link.head)
     pending = deque([dict(notation.pins)])
     for _ in range(limits.READINGS):
         if not pending:
@@ -97,10 +102,8 @@ def _read(
     outside: dict[str, Node] = {}
     if link.head is not None and survey.letters & {"E", "Var", "Cov", "P", "p", "Pr"}:
         scout = Reader(notation, Choices(fixed), survey, {})
-        try:
+        with contextlib.suppress(Unread, IllFormed):
             scout.expression(link.head)
-        except (Unread, IllFormed):
-            pass
         outside = scout.outside
     for _ in range(2):
         reader = Reader(notation, Choices(fixed), survey, outside)
@@ -120,15 +123,17 @@ def _read(
 
 def _claim(reading: Reading, link: Link) -> Claim:
     reader, bound = reading.reader, []
-    for side in (link.left, link.right):
+    for terms in (link.left, link.right):
         reader.bound = set()
-        reading.sides.append(reader.expression(side))
+        reading.sides.append(reader.expression(terms))
         bound.append(reader.bound)
     left, right = reading.sides
     for side, other, names in ((right, left, bound[1]), (left, right, bound[0])):
         alone = set(_samples(side)) - set(_samples(other))
         for name in sorted(n for n in names if reader.outside.get(n) in alone):
-            reading.misplaced = reading.misplaced or f"{name} is used outside the sum or mean that binds it"
+            reading.misplaced = (
+                reading.misplaced or f"{name} is used outside the sum or mean that binds it"
+            )
     if link.relation == "=" and not reader.is_update:
         left, right = _in_expectation(reader, link, left, right)
     if left.type in (VALUES, PAIRS) and right.type == SCALAR and link.left.item:
@@ -166,7 +171,9 @@ def _in_expectation(reader: Reader, link: Link, left: Node, right: Node) -> Sequ
     """The reading in which a sample on the right, such as r + γV(s′), stands for its mean."""
     known, others = set(_samples(left)), set(_samples(right))
     extra = [node for node in others - known if node.op == "draw" or node.name in ("s'", "r", "a'")]
-    is_start = all(n.type in (STATE, ACTION) and (n.op == "draw" or n.name in ("s", "a")) for n in known)
+    is_start = all(
+        n.type in (STATE, ACTION) and (n.op == "draw" or n.name in ("s", "a")) for n in known
+    )
     wording = "the right side is averaged over what follows: it is true only in expectation"
     if known and extra and is_start and reader.choose("averaged", "", assuming=[wording]):
         return left, chance.averaged(reader, link.right, sorted(known, key=repr))

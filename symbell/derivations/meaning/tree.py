@@ -24,7 +24,18 @@ REWARD, INTEGER, WEIGHT_VECTOR = "reward", "integer", "weights"
 
 # Each of these binds its first argument.
 BINDERS = frozenset(
-    ["sum", "max", "argmax", "range", "product", "limit", "tabulate", "repeat", "least", "minimiser"]
+    [
+        "sum",
+        "max",
+        "argmax",
+        "range",
+        "product",
+        "limit",
+        "tabulate",
+        "repeat",
+        "least",
+        "minimiser",
+    ]
 )
 _AXES = {"S": "states", "X": "state-action pairs", "F": "features", "K": "policy parameters"}
 

@@ -82,7 +82,9 @@ def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
         raise NewName(item)
     is_bare = letter in "AbC" and item.is_plain and not count
     reader.guessed = reader.guessed or is_bare or letter in "xXyzYWcdνξρηJαβλD"
-    if is_bare and not (reader.survey.has_features or reader.survey.weights or "x" in reader.survey.letters):
+    if is_bare and not (
+        reader.survey.has_features or reader.survey.weights or "x" in reader.survey.letters
+    ):
         reader.doubts.append(f"{letter} was taken for that of linear TD")
     if letter in "dνρη" and definitions.is_defined(reader, item) and not reader.expanding:
         reader.doubts.append(f"the text defines {letter} in another form")
@@ -114,7 +116,9 @@ def _of_model(reader: Reader, scripts: Scripts) -> Node | None:
 
 def true_value(policy: Node, of_pairs: bool) -> Node:
     name, shape = ("q", PAIRS) if of_pairs else ("value", VALUES)
-    return standard(f"optimal_{name}", shape) if policy == OPTIMAL else standard(name, shape, policy)
+    return (
+        standard(f"optimal_{name}", shape) if policy == OPTIMAL else standard(name, shape, policy)
+    )
 
 
 def _trailing_weights(reader: Reader, cursor: Cursor) -> Node | None:
@@ -148,7 +152,9 @@ def _value(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         return _vector(reader, scripts, cursor)
     node, group = true_value(policy, of_pairs), cursor.group()
     if group and not of_pairs and (law := lone(group)) and law.letter in ("μ", "ρ", "ν", "d"):
-        return with_scripts(reader, algebra.inner(reader.expression(terms_of(law)), node), cursor.take())
+        return with_scripts(
+            reader, algebra.inner(reader.expression(terms_of(law)), node), cursor.take()
+        )
     return node
 
 
@@ -178,9 +184,19 @@ def _vector(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
 def _bare_value(reader: Reader, name: str) -> Node:
     survey, of_pairs = reader.survey, name in "Qq"
     options = ["V and Q are the policy's values", "V and Q are the optimal values"]
-    if reader.is_update or survey.has_norm or survey.letters & {"U", "u"} or survey.has_true_value:
+    if (
+        reader.is_update
+        or survey.has_norm
+        or survey.letters & {"U", "u"}
+        or (survey.has_true_value and (survey.has_operator or not reader.is_equation))
+    ):
         taken = 0
-    elif survey.has_operator or survey.has_features or not reader.is_equation:
+    elif (
+        survey.has_true_value
+        or survey.has_operator
+        or survey.has_features
+        or not reader.is_equation
+    ):
         taken = reader.choose("solution", "", assuming=options)
     else:
         taken = reader.choose("bare value", "", *options)
@@ -245,12 +261,14 @@ def _estimate(reader: Reader, weights: Node | None) -> Node:
     """The values that δ and n-step returns bootstrap from."""
     survey = reader.survey
     if weights is None and survey.has_bare_value and not survey.has_features:
-        letter = next(i.letter for i in survey.items if i.letter in "VvQq" and i.is_plain and i.letter)
+        letter = next(
+            i.letter for i in survey.items if i.letter in "VvQq" and i.is_plain and i.letter
+        )
         return _bare_value(reader, {"Q": "V", "q": "v"}.get(letter, letter))
     wording = "δ is formed from the policy's value"
-    if weights is None and not survey.has_features and not survey.weights:
-        if reader.choose("estimate", "", assuming=[wording]):
-            return true_value(elements.default_policy(reader), False)
+    is_open = weights is None and not survey.has_features and not survey.weights
+    if is_open and reader.choose("estimate", "", assuming=[wording]):
+        return true_value(elements.default_policy(reader), False)
     return algebra.multiply(FEATURES, weights or elements.default_weights(reader))
 
 
@@ -264,8 +282,12 @@ def _td_error(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         cursor.take()
     policy = elements.policy_of(reader, scripts)
     values = true_value(policy, False) if policy else _estimate(reader, weights)
-    time = scripts.take(lambda g: integer(reader, g.only) if is_integer(reader, g.only) else None, "_")
-    if time is None and (item.accent or (weights and (item.style == "bold") == (not reader.choose("δ", "", "")))):
+    time = scripts.take(
+        lambda g: integer(reader, g.only) if is_integer(reader, g.only) else None, "_"
+    )
+    if time is None and (
+        item.accent or (weights and (item.style == "bold") == (not reader.choose("δ", "", "")))
+    ):
         return algebra.subtract(Node("backup", VALUES, values, TARGET), values)
     if time is None:
         step = [elements.sample(reader, *name) for name in (("r", 0), ("s", 1), ("s", 0))]
@@ -295,7 +317,9 @@ def _return(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
 
 def _n_step(reader: Reader, time: Node, steps: Node) -> Node:
     k = algebra.counter(reader.level + 2)
-    term = algebra.multiply(algebra.power(GAMMA, later(k, 0)), draw("R", combined((1, time), (1, k))))
+    term = algebra.multiply(
+        algebra.power(GAMMA, later(k, 0)), draw("R", combined((1, time), (1, k)))
+    )
     last = algebra.index(_estimate(reader, None), [draw("S", combined((1, time), (1, steps)))])
     rewards = algebra.series(k, affine(0), later(steps, -1), term)
     return algebra.add(rewards, algebra.multiply(algebra.power(GAMMA, steps), last))
@@ -316,7 +340,9 @@ def _operator(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         else:
             is_linear = bool(reader.choose("operator", "", assuming=[wording]))
         policy = elements.default_policy(reader) if is_linear else OPTIMAL
-    elif policy == OPTIMAL and any(spell(g)[0] == "π" for g in scripts.item.subs + scripts.item.sups):
+    elif policy == OPTIMAL and any(
+        spell(g)[0] == "π" for g in scripts.item.subs + scripts.item.sups
+    ):
         return Node("bellman", OPERATOR, OPTIMAL)
     reader.anchored = True
     return Node("bellman", OPERATOR, *([] if policy == OPTIMAL else [policy]))
@@ -388,7 +414,11 @@ def _b(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """b(s) is a baseline. Alone, b is the vector of linear TD, or a constant baseline."""
     if elements.elements_after(reader, [STATE], cursor):
         return given("b(s)", VALUES)
-    if "π" in reader.survey.letters and not reader.survey.has_features and reader.choose("b", "", ""):
+    if (
+        "π" in reader.survey.letters
+        and not reader.survey.has_features
+        and reader.choose("b", "", "")
+    ):
         return given("b", SCALAR)
     return standard("td_vector", WEIGHTS, TARGET)
 

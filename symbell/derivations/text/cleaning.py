@@ -22,7 +22,9 @@ _SILENT = re.compile(
     r"|em|small|large|Large|footnotesize|normalsize|(thin|med|thick|en|negthin)space|hfill|strut"
     r"|allowbreak|displaybreak|pause|qed|qedhere|blacksquare|square|Box|centering|relax|space)"
 )
-_DISCARDED = re.compile(r"\\(label|tag|[hv]space|mspace|[hv]?phantom|color|(eq)?ref|cite|intertext)")
+_DISCARDED = re.compile(
+    r"\\(label|tag|[hv]space|mspace|[hv]?phantom|color|(eq)?ref|cite|intertext)"
+)
 _TEXT = re.compile(r"\\(text(rm|it|bf|sf|tt|normal|sc|up)?|[mh]box|emph)")
 _UPRIGHT = re.compile(r"\\(math(rm|sf|it|tt)|operatorname)")
 _JOINED = {
@@ -127,12 +129,14 @@ class _Cleaner:
 
     def _starts_decimal(self, point: Piece) -> bool:
         after_stop = bool(self.out) and self.out[-1].text in (".", "…")
-        return self.stream.next_is(str.isdigit) and not after_stop
+        return self.stream.next_is(_is_digit) and not after_stop
 
     def _number(self, text: str) -> Token:
-        while self.stream.next_is(lambda c: c in "0123456789" or (c == "." and "." not in text)):
+        while self.stream.next_is(_is_digit) or (
+            "." not in text and self.stream.next_is(".".__eq__)
+        ):
             piece = self.stream.take()
-            if piece.text == "." and not self.stream.next_is(str.isdigit):
+            if piece.text == "." and not self.stream.next_is(_is_digit):
                 self.stream.push([piece])
                 self.stream.end = piece.start
                 break
@@ -264,6 +268,10 @@ _COMMANDS: dict[str, Callable[[_Cleaner, str], list[Token]]] = {
 }
 
 
+def _is_digit(text: str) -> bool:
+    return text.isascii() and text.isdigit()
+
+
 def _source(pieces: list[Piece]) -> str:
     return "".join(piece.text for piece in pieces)
 
@@ -286,7 +294,9 @@ def _spelled_out(pieces: list[Piece]) -> list[Piece]:
     return done
 
 
-_WORD = re.compile("|".join(word for word in WORDS if word not in ("Pr", "TD", "arg")) + r"|Pr(?=[(\[])")
+_WORD = re.compile(
+    "|".join(word for word in WORDS if word not in ("Pr", "TD", "arg")) + r"|Pr(?=[(\[])"
+)
 
 
 def _plain(character: str) -> list[str]:

@@ -75,7 +75,7 @@ class Stream:
 
     def until(self, opener: str, closer: str) -> list[Piece]:
         """Everything up to the closer that matches an opener already taken."""
-        inside, depth = [], 1
+        inside, depth = list[Piece](), 1
         while self._rest:
             piece = self.take()
             depth += (piece.text == opener) - (piece.text == closer)
@@ -195,6 +195,7 @@ def _customary() -> dict[str, Macro]:
         macros[f"\\{word}"] = Macro(rf"\operatorname{{{word}}}")
     return macros | {
         r"\norm": Macro(r"\lVert #1 \rVert", 1),
+        r"\pdv": Macro(r"\frac{\partial #1}{\partial #2}", 2),
         r"\abs": Macro(r"\lvert #1 \rvert", 1),
     }
 

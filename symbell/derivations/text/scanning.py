@@ -237,7 +237,9 @@ class _Scanner:
         if match is None:
             return None
         body = match[0][:-1]
-        is_price = body[0].isdigit() and (body[-1].isspace() or self.text[match.end() : match.end() + 1].isdigit())
+        is_price = body[0].isdigit() and (
+            body[-1].isspace() or self.text[match.end() : match.end() + 1].isdigit()
+        )
         if is_price and self.language == "markdown":
             return None
         self.at = match.end()
@@ -258,7 +260,9 @@ class _Scanner:
         if _PROSE_FENCE.match(info) and not is_math:
             closer = self._closing_fence(match["ticks"])
             if closer:  # blanked, or it would open a block of code
-                self.text = self.text[: closer.start()] + _blank(closer[0]) + self.text[closer.end() :]
+                self.text = (
+                    self.text[: closer.start()] + _blank(closer[0]) + self.text[closer.end() :]
+                )
             return
         closer = self._closing_fence(match["ticks"])
         start, end = self.at, closer.start() if closer else len(self.text)

@@ -193,7 +193,7 @@ def _breaks(tokens: list[Token], at: int, clause: Side, lead: Token) -> bool:
 
 
 def _to_end_of_row(tokens: list[Token], start: int) -> Side:
-    row = []
+    row: Side = []
     for token in tokens[start : start + 400]:
         if token.kind in ("ROW", "ALL") or (token.kind == "TEXT" and row and row[-1].kind == "GAP"):
             break

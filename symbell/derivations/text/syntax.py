@@ -167,9 +167,15 @@ def _spelling(node: Syntax) -> str:
         text = f"{base.form}({';'.join(','.join(map(spell, row)) for row in base.rows)})"
     else:
         text = spell(base) if isinstance(base, Group) else base.text
-    text += {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307"}.get(node.accent, "")
+    text += {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307"}.get(
+        node.accent, ""
+    )
     scripts = [("_", spell(s)) for s in node.subs] + [("^", spell(s)) for s in node.sups]
-    return text + "'" * node.primes + "".join(m + (s if len(s) < 2 else f"{{{s}}}") for m, s in scripts)
+    return (
+        text
+        + "'" * node.primes
+        + "".join(m + (s if len(s) < 2 else f"{{{s}}}") for m, s in scripts)
+    )
 
 
 def parse(tokens: Sequence[Token]) -> Terms:
@@ -183,7 +189,7 @@ def parse(tokens: Sequence[Token]) -> Terms:
             hint = "; if it is your macro, give its file with --macros" * is_macro
             raise Unread(f"{token.text} is not understood{hint}")
     try:
-        tree: Terms = _parser().parse(resolve_bars(list(tokens)))  # type: ignore[arg-type,assignment]
+        tree: Terms = _parser().parse(resolve_bars(list(tokens)))  # type: ignore[assignment]
     except lark.UnexpectedToken as error:
         found = error.token.value
         place = f"at {found.text}" if isinstance(found, Token) else "at its end"

@@ -114,10 +114,34 @@ ACCENTS = {
     r"\dot": "dot",
 }
 # Words that are one name however they are set, longest first.
-WORDS = (
-    "argmax argmin MSPBE MSTDE RMSBE MSBE MSVE diag PBE TDE Var Cov var cov max min log exp sup "
-    "arg lim old TD VE BE Pr"
-).split()
+WORDS = [
+    "argmax",
+    "argmin",
+    "MSPBE",
+    "MSTDE",
+    "RMSBE",
+    "MSBE",
+    "MSVE",
+    "diag",
+    "PBE",
+    "TDE",
+    "Var",
+    "Cov",
+    "var",
+    "cov",
+    "max",
+    "min",
+    "log",
+    "exp",
+    "sup",
+    "arg",
+    "lim",
+    "old",
+    "TD",
+    "VE",
+    "BE",
+    "Pr",
+]
 OPERATORS = frozenset(
     ["sum", "prod", "int", "max", "min", "argmax", "argmin", "lim", "log", "∇", "·", "×", "/", "∘"]
 )
