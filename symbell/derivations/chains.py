@@ -294,9 +294,12 @@ class Chain:
     def _differing(self, head: Head, link: Link, judge: Judge, step: Step, marked: bool) -> Step:
         """A known name was set equal to something else: a slip, or a new meaning."""
         letter, standing = head.item.letter, head.standing
+        if judge.is_worked and standing is not Standing.DEFINED:
+            return step
         unusual = replace(step, verdict="nonstandard") if step.verdict == "refuted" else step
         if standing is Standing.FIXED:
-            if letter in OBJECTIVES and (judge.is_scaled or (marked and step.is_finding)):
+            is_redefined = judge.is_scaled or (marked and step.is_finding)
+            if letter in OBJECTIVES and is_redefined and self.prose.exists:
                 self._define(head, link.right)
             return unusual if marked else step
         if standing is Standing.FREE:
@@ -312,6 +315,8 @@ class Chain:
             return Step(
                 "unread", f"it differs from the earlier {spell(head.item)}, and may redefine it"
             )
+        if step.is_finding and not self.prose.exists and any(r.claim for r in judge.all):
+            return unusual
         if letter in "dμνξD" and not head.item.sups:
             self.known.constrained |= dict.fromkeys(
                 ["weighting", "start", "projection"], (self.line, _REACH)
@@ -319,8 +324,7 @@ class Chain:
             defined = Step("definition", "it says which weighting is used")
         else:
             defined = self._define(head, link.right)
-        is_typed = any(reading.claim for reading in judge.all)
-        if step.is_finding and (judge.is_slip or (is_typed and not self.prose.exists)):
+        if step.is_finding and judge.is_slip:
             return unusual
         return defined if is_readable(link.right, self.notation) else step
 

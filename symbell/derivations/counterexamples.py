@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -32,10 +33,11 @@ _WITH_FEATURES = frozenset(
 _WITHOUT_DYNAMICS = ("features", "weighting", "start", "projection", "gram_matrix")
 
 
-def written(value: Value) -> str:
+def written(value: Value, digits: int | None = None) -> str:
     if isinstance(value, np.ndarray):
-        return f"({', '.join(map(written, value))})"
-    return Style(shorten=True).write(value)
+        return f"({', '.join(written(x, digits) for x in value)})"
+    text = Style(shorten=True, digits=digits).write(value)
+    return re.sub(r"(\.\d+?)0+$", r"\1", text)
 
 
 def _element(world: World, type: object, value: Value) -> str:
@@ -49,6 +51,10 @@ def counterexample(search: Search, case: Case, model: Problem | None = None) -> 
     world, claim = case.world, search.claim
     at = {name.name: _element(world, name.type, x) for name, x in case.bindings.items()}
     sides = [_element(world, claim.left.type, side) for side in (case.left, case.right)]
+    if any(node.op == "decimal" for node in search.nodes) and not isinstance(case.left, int):
+        sides = [written(side, digits=8) for side in (case.left, case.right)]
+    if not (case.path or any(node.op == "power" and node.args[1].args for node in search.nodes)):
+        at.pop("t", None)  # any time will do
     if model is not None:
         return Counterexample(model, (), at, *sides)
     given = tuple(_given(search, case))

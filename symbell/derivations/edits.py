@@ -26,7 +26,8 @@ Change = tuple[str, int, int, list[Token]]
 def edits(side: Side) -> Iterator[Edit]:
     """The likeliest first."""
     places = list(_places(side))
-    for changes in (_discounts, _signs, _transposes, _primes, _inverses, _omissions, _times):
+    kinds = _discounts, _signs, _transposes, _missing_transposes, _primes, _inverses, _omissions
+    for changes in (*kinds, _times):
         for at, depth in places:
             for wording, start, stop, new in changes(side, at, depth):
                 yield Edit(wording, [*side[:start], *new, *side[stop:]])
@@ -103,7 +104,10 @@ def _transposes(side: Side, at: int, depth: int) -> Iterator[Change]:
         _reads(side, at, "SUP", "T", "script") and not is_horizon
     ):
         yield "removing a transpose", at, at + 3, []
-    elif not depth and (side[at].text in _MATRICES or side[at].text in ")]"):
+
+
+def _missing_transposes(side: Side, at: int, depth: int) -> Iterator[Change]:
+    if not depth and (side[at].text in _MATRICES or side[at].text in ")]"):
         end = _past_scripts(side, at)
         yield "adding a transpose", end, end, _raised("⊤")
 

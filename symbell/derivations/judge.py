@@ -81,7 +81,7 @@ class Judge:
         self.meter = Meter()
         self.reading: Reading | None = None
         self.all: list[Reading] = []
-        self.is_slip = self.is_scaled = False
+        self.is_slip = self.is_scaled = self.is_worked = False
 
     def verdict(self) -> Step:
         try:
@@ -146,7 +146,9 @@ class Judge:
             return self._untyped()
         if typed[0].reader.about_model or self._is_arithmetic(typed[0].claim):
             return self._worked(typed, model if typed[0].reader.about_model else None)
-        if model and self._sets_number(typed[0]):
+        if model and (
+            self._sets_number(typed[0]) or any(map(worked.is_formula_of_model, typed[0].sides))
+        ):
             return self._worked(typed, model)
         if blocked or isinstance(self.all[0].obstacle, Unread):
             raise blocked or self.all[0].obstacle  # type: ignore[misc]
@@ -177,6 +179,7 @@ class Judge:
         return False
 
     def _worked(self, typed: list[Reading], model: Problem | None) -> Step:
+        self.is_worked = True
         step = worked.judge_worked(typed, model, self.meter)
         if step.is_finding and not model and self.around.doubts:
             raise Unread(f"its arithmetic is wrong, but {self.around.doubts[0]}")

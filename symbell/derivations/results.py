@@ -156,15 +156,15 @@ class Report:
 
     @property
     def counts(self) -> dict[str, int]:
-        counts = Counter(step.verdict for step in self.steps)
+        counts = Counter[str](step.verdict for step in self.steps)
         return {verdict: counts[verdict] for verdict in VERDICTS}
 
     def summary(self) -> str:
         displays, skipped = sum(f.displays for f in self.files), sum(f.skipped for f in self.files)
-        evidence = Counter(step.evidence for step in self.steps if step.verdict == "holds")
+        evidence = Counter[object](step.evidence for step in self.steps if step.verdict == "holds")
         kinds = ", ".join(
             f"{evidence[k]} {k}" for k in ("proof", "symbolic", "search") if evidence[k]
-        )  # type: ignore[index]
+        )
         parts = [
             f"{count} {verdict}" + f" ({kinds})" * (verdict == "holds")
             for verdict, count in self.counts.items()

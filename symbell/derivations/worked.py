@@ -11,7 +11,7 @@ from symbell.derivations.evidence.numbers import sign_of
 from symbell.derivations.evidence.search import Case, Search, excess, fails
 from symbell.derivations.evidence.worlds import World, as_vector, model_world
 from symbell.derivations.meaning.readings import Claim, Reading
-from symbell.derivations.meaning.tree import PAIRS, POLICY, VALUES, Node, number
+from symbell.derivations.meaning.tree import PAIRS, POLICY, VALUES, WEIGHTS, Node, number
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.results import Step
 from symbell.exact.scalar import ZERO, Rational, Scalar, symbols_of, total
@@ -45,6 +45,13 @@ def is_closed_form(node: Node) -> bool:
     return not node.free and all(p.op in (*_ARITHMETIC, "discount", "symbol") for p in node.walk())
 
 
+def is_formula_of_model(node: Node) -> bool:
+    """Whether a side is a closed form that may also hold the weights."""
+    weights = [part for part in node.walk() if part.op == "given" and part.type == WEIGHTS]
+    plain = node.rewritten(lambda part: number(1) if part in weights else None)
+    return is_closed_form(plain)
+
+
 def judge_worked(readings: list[Reading], model: Problem | None, meter: Meter) -> Step:
     """Without a model, both sides must be plain arithmetic."""
     world = model_world(model, samples.varied(0).source) if model else samples.varied(0)
@@ -70,7 +77,9 @@ def judge_worked(readings: list[Reading], model: Problem | None, meter: Meter) -
     if not failures:
         raise Unread("it has no value in the given model")
     reading, example = failures[0]
-    reason = "false in the given model" if model else "the arithmetic is wrong"
+    if model is None:
+        return Step("refuted", f"the left side is {example.left}, and the right {example.right}")
+    reason = "false in the given model"
     return Step("refuted", reason, readings=tuple(reading.notes), counterexample=example)
 
 
@@ -91,6 +100,8 @@ def _precision(node: Node) -> list[Scalar]:
         return [unit for entry in node.args for unit in _precision(entry)]
     if node.op == "transpose" or (node.op == "scale" and node.args[0] == number(-1)):
         return _precision(node.args[-1])
+    if node.op == "scale" and node.args[1].op in ("eye", "ones"):
+        return _precision(node.args[0])
     return [node.data[1] if node.op == "decimal" else ZERO]
 
 

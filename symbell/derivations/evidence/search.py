@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from random import Random
@@ -16,8 +16,9 @@ from symbell.derivations.evidence.hypotheses import imposed
 from symbell.derivations.evidence.numbers import sign_of
 from symbell.derivations.evidence.paths import Lasso
 from symbell.derivations.evidence.worlds import Value, World, as_vector, is_null
+from symbell.derivations.meaning import algebra
 from symbell.derivations.meaning.readings import Claim
-from symbell.derivations.meaning.tree import INTEGER, STATE, TARGET, Node
+from symbell.derivations.meaning.tree import INTEGER, SCALAR, STATE, TARGET, Node
 from symbell.derivations.obstacles import Undefined, Unread
 from symbell.exact.scalar import Rational, Scalar, is_zero
 from symbell.exact.signs import to_float
@@ -102,6 +103,11 @@ class Search:
         return next((c for c in self.cases(world) if fails(relation, c.left, c.right)), None)
 
     def run(self, worlds: int | None = None) -> Result:
+        if (squared := _without_roots(self.claim)) is not None:
+            result = Search(squared, self.meter, self.hypotheses).run(worlds)
+            found = result.counterexample and self.failure_in(result.counterexample.base)
+            if not result.tie and bool(found) == bool(result.counterexample):
+                return replace(result, counterexample=found)
         relation, result, start = self.claim.relation, Result(), self.meter.work
         kinked = any(
             node.op in _KINKS
@@ -166,6 +172,22 @@ class Search:
                 if (simpler := simplify(found.base)) is not found.base:
                     found = search.failure_in(simpler) or found
         return found
+
+
+def _without_roots(claim: Claim) -> Claim | None:
+    """A relation between multiples of norms, with x·|x| for each side x. Roots are slow."""
+
+    def squared(node: Node) -> Node:
+        if node.op == "scale":
+            return algebra.multiply(*map(squared, node.args))
+        if node.op == "root" and node.args[0].op == "dot":
+            return node.args[0]
+        return algebra.multiply(node, algebra.absolute(node))
+
+    if claim.left.type != SCALAR or not (claim.left.has("root") or claim.right.has("root")):
+        return None
+    left, right = squared(claim.left), squared(claim.right)
+    return None if left.has("root") or right.has("root") else replace(claim, left=left, right=right)
 
 
 def _is_true(premise: Claim, base: World, evaluator: Evaluator) -> bool:

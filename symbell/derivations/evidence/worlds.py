@@ -21,7 +21,6 @@ from symbell.model.generic import generic
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, state_weights
 from symbell.model.transitions import Outcome
-from symbell.theory.quantity import symbolic_theta
 
 T = TypeVar("T")
 # A scalar, a NumPy array of scalars, the number of a state or action, or a policy.
@@ -178,7 +177,8 @@ def model_world(problem: Problem, source: Source) -> World:
 
     def own(random: Random, node: Node, world: World) -> Value:
         if node.type == WEIGHTS and node.data in "θw":
-            return array(symbolic_theta(problem))
+            world.part("features")
+            return array(map(symbol, problem.theta))
         if node not in (TARGET, BEHAVIOR):
             return source(random, node, world)
         policy = problem.target if node == TARGET else problem.behaving

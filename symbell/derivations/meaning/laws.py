@@ -286,9 +286,9 @@ class Law:
     def _sources(self, weight: Terms) -> Iterator[tuple[Item, Node]]:
         """The states and actions that a sampled value depends on."""
         for item in items_in(weight.run[1]):
-            if item.letter in ("s", "a", "S", "A"):
-                if node := elements.named_element(self.reader, item):
-                    yield item, node
+            is_element = item.letter in ("s", "a", "S", "A")
+            if is_element and (node := elements.named_element(self.reader, item)):
+                yield item, node
 
     def _implied(self, known: list[tuple[Item, Node]]) -> Iterator[tuple[Item, Node]]:
         """Conditions that go without saying: on a state and action that are named outside."""

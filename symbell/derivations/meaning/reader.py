@@ -52,7 +52,7 @@ class Reader:
         self.used_definitions = self.guessed = False
         self.anchored = self.about_model = self.is_update = self.has_expectation = False
         self.is_equation = True
-        self.work = 0
+        self.work = self.nesting = 0
 
     @contextmanager
     def inside(self, **changes: object) -> Iterator[None]:
@@ -120,7 +120,15 @@ class Reader:
         self.work += 1
         if self.work > limits.TREE_NODES:
             raise Unread("it is too large once its definitions are written out")
-        item = cursor.take()
+        if self.nesting > 2 * limits.NESTING:
+            raise Unread("its operators are nested too deeply")
+        self.nesting += 1
+        try:
+            return self._factor(cursor.take(), cursor)
+        finally:
+            self.nesting -= 1
+
+    def _factor(self, item: Item, cursor: Cursor) -> Node:
         if not isinstance(item.base, Name):
             node = brackets.read(self, item, cursor)
         elif item.letter in binders.LETTERS and not definitions.is_defined(self, item):

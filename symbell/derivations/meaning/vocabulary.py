@@ -96,6 +96,8 @@ def _of_model(reader: Reader, scripts: Scripts) -> Node | None:
     model, item = reader.notation.model, scripts.item
     if model is None or item.accent or item.primes:
         return None
+    if item.style == "text" and (element := elements.named_element(reader, item)):
+        return element
     letter = item.letter
     if len(letter) == 1 and "GREEK" in unicodedata.name(letter, ""):
         letter = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")

@@ -110,7 +110,7 @@ class _Scanner:
         self.patterns = _PATTERNS[self.language]
         self.delimiters: dict[str, str] = {}
         # Jekyll writes inline mathematics as $$x$$, and gives itself away by doing so for a symbol.
-        lone_symbol = r"[a-z,] \$\$[^$=\n]{1,25}\$\$[ ,.]"
+        lone_symbol = r"[a-z,] \$\$[^$=\s][^$=\n]{0,24}\$\$[ ,.]"
         self.jekyll = self.language == "markdown" and bool(re.search(lone_symbol, self.text))
 
     def passages(self) -> Iterator[Passage]:

@@ -18,6 +18,8 @@ _CONDITION = re.compile(
 _CONNECTIVE = re.compile(r"(?i)\W*(and|then|so|hence|thus|therefore|where|with|or|i\.e|since)?\W*")
 _REASON = re.compile(r"(?i)^\W*(by|from|using|since|because|def|as)\b|^[(\[;]")
 
+_ARITHMETIC = re.compile(r"(?i)(plus|minus|times|over|divided|multiplied|squared|up to)\b")
+
 Side = list[Token]
 
 
@@ -59,8 +61,15 @@ def statements(tokens: list[Token]) -> list[Statement]:
             if found and _REASON.search(words):
                 quantified = True
         statement = _chain(clause)
-        continues = bool(clause) and not statement.sides[0]
-        if continues and found:
+        if found and _ARITHMETIC.match(words):
+            found[-1].sides[-1].append(Token("UNKNOWN", f'"{words}"'))
+        adds = (
+            bool(clause)
+            and clause[0].kind == "SIGN"
+            and not (follows or statement.relations and clause[0].text == "-")
+        )
+        if found and clause and (adds or not statement.sides[0]):
+            found[-1].sides[-1] += statement.sides[0]
             found[-1].sides += statement.sides[1:]
             found[-1].relations += statement.relations
         elif clause and _is_range(statement, bool(found), quantified):
