@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from symbell.derivations.blocks import Block
+from symbell.derivations.doubts import Circumstances
 from symbell.derivations.heads import Head, Standing, head_of, is_readable, is_update
-from symbell.derivations.judge import Circumstances, Judge
+from symbell.derivations.judge import Judge
 from symbell.derivations.meaning.context import OBJECTIVES, Definition, Notation
 from symbell.derivations.meaning.readings import Claim, Link, readings
 from symbell.derivations.obstacles import Unread
@@ -260,7 +261,8 @@ class Chain:
             if body is None and (self.quiet or head.item.letter in "PprRVvQqΦφXDΠ"):
                 self.known.constrained[name] = self.line, _REACH
                 return Step("definition", f"it defines {name}")
-        definition = Definition(head.item, head.parameters, body, self.line, soft)
+        unusual = head.standing is Standing.SHARED or head.item.letter == "π"
+        definition = Definition(head.item, head.parameters, body, self.line, soft, unusual)
         self.known.notation.definitions.append(definition)
         return Step("definition", f"it defines {name}")
 
@@ -280,20 +282,21 @@ class Chain:
                 k: v for k, v in known.notation.pins.items() if "timing" not in k
             }
         judge, step = self._judge(link, tokens)
-        if step.verdict != "holds" and letter in "TB" and standing is Standing.SHARED:
+        may_define = standing is Standing.SHARED and (marked or self.prose.exists)
+        if step.verdict != "holds" and letter in "TB" and may_define:
             other = self._judge(link, tokens, operator=1)
             judge, step = other if other.verdict.verdict == "holds" else (judge, step)
         if step.verdict == "holds":
             lasting = {"G": "timing", "T": "operator", "B": "operator", "d": "occupancy"}
             known.notation.pins |= judge.settled(lasting[letter]) if letter in lasting else {}
-            if letter == "δ" or (letter == "G" and standing is Standing.SHARED):
-                self._define(head, link.right)
             return step
         return self._differing(head, link, judge, step, marked)
 
     def _differing(self, head: Head, link: Link, judge: Judge, step: Step, marked: bool) -> Step:
         """A known name was set equal to something else: a slip, or a new meaning."""
         letter, standing = head.item.letter, head.standing
+        if step.verdict == "conditional" and letter in "TB":
+            return step
         if judge.is_worked and standing is not Standing.DEFINED:
             return step
         unusual = replace(step, verdict="nonstandard") if step.verdict == "refuted" else step
@@ -315,17 +318,17 @@ class Chain:
             return Step(
                 "unread", f"it differs from the earlier {spell(head.item)}, and may redefine it"
             )
-        if step.is_finding and not self.prose.exists and any(r.claim for r in judge.all):
+        is_typed = any(reading.claim for reading in judge.all)
+        if step.is_finding and (
+            judge.is_slip or (is_typed and (letter == "Π" or not self.prose.exists))
+        ):
             return unusual
         if letter in "dμνξD" and not head.item.sups:
-            self.known.constrained |= dict.fromkeys(
-                ["weighting", "start", "projection"], (self.line, _REACH)
-            )
+            names = ["weighting", "start", "projection"]
+            self.known.constrained |= dict.fromkeys(names, (self.line, _REACH))
             defined = Step("definition", "it says which weighting is used")
         else:
             defined = self._define(head, link.right)
-        if step.is_finding and judge.is_slip:
-            return unusual
         return defined if is_readable(link.right, self.notation) else step
 
     def _define_free(self, head: Head, link: Link) -> Step:

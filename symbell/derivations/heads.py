@@ -12,6 +12,7 @@ from symbell.derivations.meaning import definitions
 from symbell.derivations.meaning.context import OBJECTIVES, Choices, Notation, Survey
 from symbell.derivations.meaning.reader import Reader
 from symbell.derivations.meaning.readings import Link, readings
+from symbell.derivations.meaning.scripts import Scripts
 from symbell.derivations.meaning.tree import ACTION, STATE, Node
 from symbell.derivations.obstacles import IllFormed, Unread
 from symbell.derivations.text.syntax import Group, Item, Terms, items_in, spell
@@ -69,7 +70,7 @@ def head_of(left: Terms, right: Terms, notation: Notation) -> Head | None:
         is_known = reader.used_definitions and not definitions.is_defined(reader, item)
         is_known = is_known or (item.letter in "πVvQqPprsaSγ" and _has_meaning(item, parameters))
         return None if is_known else Head(item, parameters, Standing.NEW)
-    if spell(item) in map(spell, items_in(right)):
+    if spell(item) in (Scripts(other).label() for other in items_in(right)):
         return None
     return Head(item, parameters, _standing(reader, item, node))
 
@@ -88,7 +89,8 @@ def is_readable(body: Terms, notation: Notation) -> bool:
     """Whether a definition's body has a meaning, taking its parameters as they stand."""
     with suppress(Unread):
         return any(
-            reading.sides for reading in islice(readings(Link(body, "=", body), notation), 8)
+            reading.sides and not reading.sides[0].has("unread")
+            for reading in islice(readings(Link(body, "=", body), notation), 8)
         )
     return False
 

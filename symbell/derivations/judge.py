@@ -2,67 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import combinations, islice
+from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 from symbell.derivations import limits, worked
 from symbell.derivations.counterexamples import counterexample, written
-from symbell.derivations.edits import Edit, edits
+from symbell.derivations.doubts import RESUMED, Circumstances, doubt_about, sets_number
 from symbell.derivations.evidence import hypotheses, symbolic
 from symbell.derivations.evidence.evaluation import Evaluator, Meter
 from symbell.derivations.evidence.prover import proves
 from symbell.derivations.evidence.search import Case, Result, Search
 from symbell.derivations.evidence.worlds import as_vector
-from symbell.derivations.meaning import algebra, binders
+from symbell.derivations.meaning import algebra
 from symbell.derivations.meaning.context import Notation
 from symbell.derivations.meaning.readings import Claim, Link, Reading, readings
 from symbell.derivations.meaning.tree import (
     SCALAR,
-    START,
     TARGET,
-    WEIGHTING,
     WEIGHTS,
     number,
     standard,
 )
 from symbell.derivations.obstacles import IllFormed, Unread
+from symbell.derivations.repairs import Repairer
 from symbell.derivations.results import Repair, Step
 from symbell.derivations.text.statements import Side
-from symbell.derivations.text.syntax import parse
-from symbell.derivations.text.tokens import Token, latex
 from symbell.errors import SymbellError
 from symbell.exact.scalar import Ratio, Rational
 from symbell.model.problem import Problem
 
-_MOST_EDITS, _MOST_EDITED_READINGS, _REPAIR_WORK = 160, 8, 200_000
-_RESUMED = "it may continue another formula than the one before it"
 _GAPS = {
     "td_variance": (SCALAR, "the variance E[Var(δ | s)]"),
     "double_sampling_bias": (WEIGHTS, "the double-sampling bias 2·E[Cov(δ, ∇δ | s)]"),
 }
-
-
-@dataclass(frozen=True)
-class Circumstances:
-    """What the text around a step contributes.
-
-    `assumed` hypotheses were declared, and `stated` ones seen in the prose. A failing step is not
-    accused if there are `doubts`, or if it has a symbol among the `constrained`, unless one slip
-    explains it. Nothing lifts an `excuse`. A `quiet` step is only ever confirmed.
-    """
-
-    assumed: frozenset[str] = frozenset()
-    stated: tuple[str, ...] = ()
-    premises: tuple[Claim, ...] = ()
-    doubts: tuple[str, ...] = ()
-    excuse: str = ""
-    constrained: dict[str, int] = field(default_factory=dict)
-    has_prose: bool = False
-    resumed: bool = False
-    quiet: bool = False
 
 
 class _Failure(NamedTuple):
@@ -147,7 +122,8 @@ class Judge:
         if typed[0].reader.about_model or self._is_arithmetic(typed[0].claim):
             return self._worked(typed, model if typed[0].reader.about_model else None)
         if model and (
-            self._sets_number(typed[0]) or any(map(worked.is_formula_of_model, typed[0].sides))
+            sets_number(self.link, typed[0], self.around)
+            or any(map(worked.is_formula_of_model, typed[0].sides))
         ):
             return self._worked(typed, model)
         if blocked or isinstance(self.all[0].obstacle, Unread):
@@ -160,23 +136,6 @@ class Judge:
 
     def _is_arithmetic(self, claim: Claim | None) -> bool:
         return claim is not None and all(map(worked.is_arithmetic, (claim.left, claim.right)))
-
-    def _sets_number(self, reading: Reading) -> bool:
-        """Whether the step gives a quantity a value that only a particular model could have."""
-        assert reading.claim is not None
-        for side, other in zip(reading.sides, (self.link.right, self.link.left), strict=True):
-            run = other.run
-            is_named = 0 < len(run) < 3 and run[0].letter not in ("", *binders.LETTERS, "γ")
-            is_named = is_named and all(not item.letter for item in run[1:])
-            if any(n.op == "decimal" and n.data[0] * 2 != 1 for n in side.walk()):
-                return True
-            if worked.is_closed_form(side) and side.has("decimal"):
-                return True
-            if worked.is_closed_form(side) and is_named and self.link.relation == "=":
-                return bool(
-                    self.notation.model or self.around.has_prose or not algebra.is_zero(side)
-                )
-        return False
 
     def _worked(self, typed: list[Reading], model: Problem | None) -> Step:
         self.is_worked = True
@@ -221,36 +180,15 @@ class Judge:
             raise unread or Unread("each reading makes it trivial")
         repair = None if self.around.quiet else self._repair()
         doubts = first.reader.doubts
-        if self.around.has_prose and (first.reader.guessed or not first.reader.anchored):
+        if self.around.has_prose and (
+            first.reader.guessed or "multiplied" in str(fault) or not first.reader.anchored
+        ):
             doubts = [*doubts, "its letters may have other meanings here"]
         if self.around.resumed:
-            doubts = [*doubts, _RESUMED]
+            doubts = [*doubts, RESUMED]
         if doubts and not (fault.certain or self.is_slip):
             raise Unread(f"{fault}, but {doubts[0]}")
         return Step("ill-formed", str(fault), repair=repair)
-
-    def _doubt(self, failed: list[Reading]) -> str:
-        around = self.around
-        doubts = [doubt for reading in failed for doubt in reading.reader.doubts]
-        doubts += [*around.doubts, *[_RESUMED] * around.resumed]
-        if around.has_prose and not any(reading.reader.anchored for reading in failed):
-            doubts.append("nothing in it is clearly about an MDP")
-        numbers = [
-            n.data for r in failed for side in r.sides for n in side.walk() if n.op == "number"
-        ]
-        if around.has_prose and any(number > 2 for number in numbers):
-            doubts.append("its numbers may be those of a particular model")
-        nodes = [node for reading in failed for side in reading.sides for node in side.walk()]
-        in_policy = any(node.op == "gradient" and node.args[1] == TARGET for node in nodes)
-        if around.has_prose and in_policy and {WEIGHTING, START} & set(nodes):
-            doubts.append("a policy gradient depends on which law over states the text means")
-        if around.has_prose and len(failed[0].reader.survey.weights) > 1:
-            doubts.append("it depends on what the text says of the second weights")
-        for side in (side for reading in failed for side in reading.sides):
-            names = {n.data for n in side.walk() if n.op in ("given", "standard")}
-            for name in sorted(names & around.constrained.keys()):
-                doubts.append(f"line {around.constrained[name]} may restrict {name}")
-        return doubts[0] if doubts else ""
 
     def _failed(self, failures: list[_Failure], tie: _Failure | None) -> Step:
         stated = self.around.stated
@@ -261,11 +199,13 @@ class Judge:
         if self.around.quiet:
             raise Unread("it does not hold in general")
         first = tie or failures[0]
-        if self.around.excuse or self._sets_number(first.reading):
+        if self.around.excuse or sets_number(self.link, first.reading, self.around):
             raise Unread(
                 self.around.excuse or "it is about a particular model; give that with --model"
             )
-        doubt = self._doubt([failure.reading for failure in failures] or [first.reading])
+        doubt = doubt_about(
+            [failure.reading for failure in failures] or [first.reading], self.around
+        )
         is_hopeless = tie or (doubt and self.link.relation != "=")
         repair = None if is_hopeless else self._repair(first.case, only_slips=bool(doubt))
         if doubt and not self.is_slip:
@@ -349,49 +289,7 @@ class Judge:
                         return f"; the sides differ by {title}, here {written(value)}"
         return ""
 
-    def _candidates(self) -> Iterator[tuple[str, Side, str, Side, bool]]:
-        (left, right), relation = self.tokens, self.link.relation
-        turned = {"≤": "≥", "≥": "≤", "<": ">", ">": "<"}
-        if relation in turned:
-            yield "turning the inequality", left, turned[relation], right, False
-            for a, b in zip(_norm_edits(left), _norm_edits(right), strict=False):
-                yield a.wording, a.tokens, relation, b.tokens, False
-        # Most edits only loosen an inequality, which would explain nothing.
-        for is_right, side in ((True, right), (False, left)):
-            for edit in edits(side):
-                if relation == "=" or "γ" in edit.wording:
-                    pair = (left, edit.tokens) if is_right else (edit.tokens, right)
-                    yield edit.wording, pair[0], relation, pair[1], edit.slip and relation == "="
-        if relation == "=":
-            for other in "≤≥":
-                yield f"writing {other} for =", left, other, right, False
-
     def _repair(self, case: Case | None = None, *, only_slips: bool = False) -> Repair | None:
-        self.meter = Meter(_REPAIR_WORK // (3 if only_slips else 1))
-        for wording, left, relation, right, slip in islice(self._candidates(), _MOST_EDITS):
-            if self.meter.is_spent:
-                break
-            if only_slips and not slip:
-                continue
-            try:
-                link = self.link._replace(left=parse(left), relation=relation, right=parse(right))
-                if self._edit_holds(link, case):
-                    # An edit that only copies one side to the other shows no slip in a hypothesis.
-                    self.is_slip = slip and link.left != link.right
-                    return Repair(wording, latex([*left, Token("RELATION", relation), *right]))
-            except (Unread, SymbellError):
-                continue
-        return None
-
-    def _edit_holds(self, link: Link, case: Case | None) -> bool:
-        for reading in islice(readings(link, self.notation), _MOST_EDITED_READINGS):
-            self.meter.spend(10 * reading.reader.work)
-            if reading.claim and not reading.assumptions and not reading.reader.about_model:
-                search = self._search(reading.claim)
-                if not (case and search.failure_in(case.base)) and search.run().holds:
-                    return True
-        return False
-
-
-def _norm_edits(side: Side) -> Iterator[Edit]:
-    return (edit for edit in edits(side) if "norm" in edit.wording)
+        repairer = Repairer(self.notation, self._search, case, only_slips=only_slips)
+        repair, self.is_slip = repairer.first(self.link, *self.tokens)
+        return repair

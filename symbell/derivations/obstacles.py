@@ -19,3 +19,10 @@ class Undefined(Exception):
 
 class Impossible(Undefined):
     """A term about something that cannot happen. Sums and maxima pass over it."""
+
+
+class NewName(Unread):
+    """A symbol that has no meaning yet."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} has no known meaning, and was not defined")

@@ -5,6 +5,7 @@ Rules are compared by value, on the same sampled transitions, so spelling and or
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator
 from functools import cache
 from itertools import islice
@@ -66,7 +67,11 @@ def judge_update(side: Side, notation: Notation, *, undiscounted: bool) -> Step:
     if name := _rule_among(claims):
         return Step("definition", f"an update rule, the usual one of {name}")
     for edit in edits(side) if claims else ():
-        if not edit.slip or "index" in edit.wording or (undiscounted and "γ" in edit.wording):
+        if (
+            not edit.slip
+            or re.search("index|argmax", edit.wording)
+            or (undiscounted and "γ" in edit.wording)
+        ):
             continue
         try:
             name = _rule_among(list(_claims(parse(edit.tokens), notation)))

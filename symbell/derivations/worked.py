@@ -42,7 +42,10 @@ def is_arithmetic(node: Node) -> bool:
 
 def is_closed_form(node: Node) -> bool:
     """Whether a side is made of numbers, γ and a model's symbols alone."""
-    return not node.free and all(p.op in (*_ARITHMETIC, "discount", "symbol") for p in node.walk())
+    return not node.free and all(
+        p.op in (*_ARITHMETIC, "discount", "symbol", "range", "variable", "infinity")
+        for p in node.walk()
+    )
 
 
 def is_formula_of_model(node: Node) -> bool:

@@ -87,6 +87,16 @@ def test_passing_remarks_do_not_capture_standard_symbols():
     assert verdicts(text + r" $$ \gamma^k = \gamma^{2k} $$") == ["holds", "refuted"]
 
 
+def test_one_faulty_definition_is_one_finding():
+    faulty = r"We now take the matrix $$ A = \Phi^\top D (I + \gamma P^\pi) \Phi $$"
+    assert verdicts(faulty + r"$$ A \theta_{TD} = b $$") == ["nonstandard", "holds"]
+
+
+def test_a_tabular_td_error_does_not_spoil_the_linear_one():
+    tabular = r"$$ \delta_t = R_{t+1} + \gamma V(S_{t+1}) - V(S_t) $$"
+    assert verdicts(tabular + r"$$ E[\delta_t \phi_t] = b - A\theta $$") == ["holds", "holds"]
+
+
 def test_the_return_settles_when_rewards_come():
     later = r"$$ G_t = R_t + \gamma G_{t+1} $$"
     assert verdicts(later) == ["holds"]
@@ -103,6 +113,16 @@ def test_the_return_settles_when_rewards_come():
         ("If we expand the value, we get", FALSE, "refuted"),
         ("In the undiscounted case we have", FALSE, "unread"),
         ("In the gridworld we have", r"G_1 = \frac{7}{1-\gamma}", "unread"),
+        ("In the gridworld we have", r"v^*(s) = \sum_{t=0}^\infty \gamma^t", "unread"),
+        ("The policy is good enough:", r"v^\pi \ge v^* - \delta \mathbf{1}", "unread"),
+        ("From the start we have", r"\mu v^\pi \le \mu v^*", "unread"),
+        (
+            "We then improve it by",
+            r"\pi(s) \gets \arg\max_a (r(s,a) + \gamma P(s,a) V)",
+            "definition",
+        ),
+        ("Here is the operator.", r"T V = r^\pi + \gamma P^\pi V", "holds"),
+        ("", r"T V = r^\pi + \gamma P^\pi V", "conditional"),
         ("<!-- symbell: assume optimal -->", OPTIMAL, "holds"),
         ("<!-- symbell: assume optimal -->\n# Next", OPTIMAL, "conditional"),
         (r"<!-- symbell: assume u \le v -->", r"T u \le T v", "holds"),

@@ -22,13 +22,18 @@ OBJECTIVES = {
 
 
 class Definition(NamedTuple):
-    """head(parameters) = body. A soft one is tried first, and then the symbol's usual meaning."""
+    """head(parameters) = body.
+
+    A `soft` one lasts for a section, and the symbol's usual meaning is tried after it. An `unusual`
+    one gives a standard letter another meaning, or a policy one that may depend on the moment.
+    """
 
     head: Item
     parameters: tuple[Group, ...]
     body: Terms | None
     line: int
     soft: bool = False
+    unusual: bool = False
 
 
 @dataclass

@@ -50,6 +50,8 @@ def head_of(side: Terms) -> tuple[Item, tuple[Group, ...]] | None:
         run = (run[0], operand, *run[2:]) if run[0].letter in "TBHLFJMO" else ()
     if not run or not isinstance(run[0].base, Name) or run[0].letter in (*OPERATORS, "E", "…"):
         return None
+    if any(spell(sup) in ("⊤", "T", "-1", "2") for sup in run[0].sups):
+        return None
     groups = [item.base for item in run[1:] if isinstance(item.base, Group) and item.is_plain]
     names = [lone(script(c.sides[0])) for g in groups for c in g.clauses + g.given]
     plain = all(not c.relations and g.bracket in "([" for g in groups for c in g.clauses + g.given)
@@ -92,7 +94,7 @@ def use(reader: Reader, item: Item, cursor: Cursor) -> Node | None:
         if definition.body is None:
             raise Unread(f"the definition of {name} on line {definition.line} was not read")
         reader.used_definitions = True
-        if definition.soft:
+        if definition.soft or definition.unusual:
             reader.doubts.append(f"line {definition.line} gives {name} a value that may not last")
         bindings, leftover = matched
         missing: list[Item] = []
@@ -116,7 +118,8 @@ def _fits(definition: Definition, cursor: Cursor) -> bool:
     """Whether the brackets after a name suit a definition, as in d(u, v) and not in d(s)."""
     group = cursor.group("([")
     if not definition.parameters:
-        return group is None or (not group.given and len(group.clauses) == 1)
+        is_baseline = group is not None and definition.head.letter == "b" and "s" in spell(group)
+        return group is None or not (group.given or group.clauses[1:] or is_baseline)
     first = definition.parameters[0]
     if group is None:
         return len(first.clauses) == 1 or all(p.letter in "sa" for p in _names(first))

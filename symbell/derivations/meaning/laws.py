@@ -102,6 +102,7 @@ class Law:
             for sub in item.subs
             for clause in sub.clauses
         }
+        self.summed |= {"t"} if self._has("τ") else set()
         reader.has_expectation = True
         for group in scripts.sups + scripts.subs:
             for clause in group.clauses:
@@ -199,7 +200,9 @@ class Law:
                 if not is_kernel:
                     raise Unread(f"{spell(clause)} is not understood")
                 self.reader.doubts.append(f"the policy behind {spell(right)} is not written")
-        elif self._is_process(item) or (is_kernel and (len(right.run) == 1 and law.is_plain)):
+        elif self._is_process(item) or (
+            is_kernel and len(right.run) == 1 and spell(law)[1:] in ("", "^π", "_π")
+        ):
             if not (is_kernel or self._follow(right)):
                 raise Unread(f"{spell(clause)} is not understood")
             self.hidden.update(map(spell, members))

@@ -27,7 +27,12 @@ def resolve_bars(tokens: list[Token]) -> list[Token]:
 
 def _job(tokens: list[Token], at: int, done: list[Token], unclosed: list[Token]) -> str:
     bar = tokens[at]
-    is_slot = [token.text for token in done[-2:]] in (["(", "·"], ["‖", "·"], ["|", "·"])
+    is_slot = [token.text for token in done[-2:]] in (
+        ["(", "·"],
+        [",", "·"],
+        ["‖", "·"],
+        ["|", "·"],
+    )
     if bar.style == "OPEN" and _later_bars(tokens, at) % 2:
         return "OPEN"
     if not ends_operand(done) and not is_slot:

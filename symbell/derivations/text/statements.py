@@ -66,7 +66,7 @@ def statements(tokens: list[Token]) -> list[Statement]:
         adds = (
             bool(clause)
             and clause[0].kind == "SIGN"
-            and not (follows or statement.relations and clause[0].text == "-")
+            and not (follows or (statement.relations and clause[0].text == "-"))
         )
         if found and clause and (adds or not statement.sides[0]):
             found[-1].sides[-1] += statement.sides[0]
