@@ -277,7 +277,8 @@ class Chain:
             return self._define(head, link.right)
         if standing is Standing.FREE and letter not in "VvQq":
             return self._define_free(head, link)
-        if letter == "G":  # a definition of the return says afresh when rewards come
+        if letter == "G" and all(item.letter != "G" for item in items_in(link.right)):
+            # A definition of the return says afresh when rewards come.
             known.notation.pins = {
                 k: v for k, v in known.notation.pins.items() if "timing" not in k
             }
@@ -329,7 +330,9 @@ class Chain:
             defined = Step("definition", "it says which weighting is used")
         else:
             defined = self._define(head, link.right)
-        return defined if is_readable(link.right, self.notation) else step
+        if is_readable(link.right, self.notation):
+            return defined
+        return step if step.verdict == "unread" else Step("unread", "its right side was not read")
 
     def _define_free(self, head: Head, link: Link) -> Step:
         if head.item.letter == "π" and (

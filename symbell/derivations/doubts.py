@@ -39,6 +39,8 @@ def doubt_about(failed: list[Reading], around: Circumstances) -> str:
     """The first reason not to accuse a step whose readings fail, if there is one."""
     doubts = [doubt for reading in failed for doubt in reading.reader.doubts]
     doubts += [*around.doubts, *[RESUMED] * around.resumed]
+    if around.has_prose:
+        doubts += [hunch for reading in failed for hunch in reading.reader.hunches]
     if around.has_prose and not any(reading.reader.anchored for reading in failed):
         doubts.append("nothing in it is clearly about an MDP")
     numbers = [n.data for r in failed for side in r.sides for n in side.walk() if n.op == "number"]

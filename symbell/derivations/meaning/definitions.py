@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 
 from symbell.derivations.meaning import elements
 from symbell.derivations.meaning.context import WEIGHT_LETTERS, Definition
-from symbell.derivations.meaning.scripts import Cursor, integer, is_integer, with_scripts
+from symbell.derivations.meaning.scripts import (
+    Cursor,
+    integer,
+    is_integer,
+    is_operation,
+    with_scripts,
+)
 from symbell.derivations.meaning.tree import (
     ACTION,
     PAIRS,
@@ -50,7 +56,7 @@ def head_of(side: Terms) -> tuple[Item, tuple[Group, ...]] | None:
         run = (run[0], operand, *run[2:]) if run[0].letter in "TBHLFJMO" else ()
     if not run or not isinstance(run[0].base, Name) or run[0].letter in (*OPERATORS, "E", "…"):
         return None
-    if any(spell(sup) in ("⊤", "T", "-1", "2") for sup in run[0].sups):
+    if any(is_operation(sup) or run[0].letter == "γ" for sup in run[0].sups):
         return None
     groups = [item.base for item in run[1:] if isinstance(item.base, Group) and item.is_plain]
     names = [lone(script(c.sides[0])) for g in groups for c in g.clauses + g.given]

@@ -40,7 +40,15 @@ def filled(reader: Reader, parts: list[Node | None]) -> list[Node]:
         try:
             following = parts[at + 1] if at + 1 < len(parts) else None
             index = algebra.counter(reader.level)
-            if part or following or len(done) < 3 or not reader.choose("pattern", "", ""):
+            if (
+                not (part or following)
+                and at > 2
+                and parts[at - 2] is None
+                and done[-2].op == "range"
+            ):
+                name, low, _, term = done[-2].args  # a + … + (the general term) + …
+                done[-2:] = [algebra.series(name, low, INFINITY, term)]
+            elif part or following or len(done) < 3 or not reader.choose("pattern", "", ""):
                 done.append(part or _series(index, done, following))
             else:  # the last term may be the odd one out
                 rest = _series(index, done[:-1], None)

@@ -32,7 +32,8 @@ class Reader:
 
     `scope` holds what binders and definitions have bound, and `outside` the names that occur
     free outside every expectation. `doubts` are reasons not to accuse the step if it fails, and
-    `needs` hypotheses that its notation implies, as π(s) implies a deterministic policy.
+    `hunches` reasons that count only where there is prose to give a letter another meaning.
+    `needs` are hypotheses that its notation implies, as π(s) implies a deterministic policy.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Reader:
         self.expanding: tuple[int, ...] = ()
         self.level = 0
         self.doubts: list[str] = []
+        self.hunches: list[str] = []
         self.needs: set[str] = set()
         self.unused: list[str] = []
         self.bound: set[str] = set()

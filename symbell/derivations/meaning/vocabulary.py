@@ -72,7 +72,7 @@ def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
     if is_bare and not (
         reader.survey.has_features or reader.survey.weights or "x" in reader.survey.letters
     ):
-        reader.doubts.append(f"{letter} was taken for that of linear TD")
+        reader.hunches.append(f"{letter} was taken for that of linear TD")
     if letter in "dνρη" and definitions.is_defined(reader, item) and not reader.expanding:
         reader.doubts.append(f"the text defines {letter} in another form")
     return _MEANINGS[letter]
