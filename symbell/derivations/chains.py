@@ -11,7 +11,14 @@ from typing import NamedTuple
 
 from symbell.derivations.blocks import Block
 from symbell.derivations.doubts import Circumstances
-from symbell.derivations.heads import Head, Standing, head_of, is_readable, is_update
+from symbell.derivations.heads import (
+    Head,
+    Standing,
+    has_usual_parts,
+    head_of,
+    is_readable,
+    is_update,
+)
 from symbell.derivations.judge import Judge
 from symbell.derivations.meaning.context import OBJECTIVES, Definition, Notation
 from symbell.derivations.meaning.readings import Claim, Link, readings
@@ -320,8 +327,11 @@ class Chain:
                 "unread", f"it differs from the earlier {spell(head.item)}, and may redefine it"
             )
         is_typed = any(reading.claim for reading in judge.all)
+        is_meant = (
+            step.verdict == "refuted" and has_usual_parts(head, link.right) and not judge.factor
+        )
         if step.is_finding and (
-            judge.is_slip or (is_typed and (letter == "Π" or not self.prose.exists))
+            judge.is_slip or (is_typed and (is_meant or not self.prose.exists))
         ):
             return unusual
         if letter in "dμνξD" and not head.item.sups:

@@ -56,6 +56,7 @@ class Judge:
         self.meter = Meter()
         self.reading: Reading | None = None
         self.all: list[Reading] = []
+        self.factor: Rational | None = None
         self.is_slip = self.is_scaled = self.is_worked = False
 
     def verdict(self) -> Step:
@@ -231,7 +232,7 @@ class Judge:
         if all(f.reading.misplaced or f.reading.reader.unused for f in failures):
             reason = reading.misplaced or reading.reader.unused[0]
             return replace(step, verdict="ill-formed", reason=reason)
-        factor = self._factor(search.claim, case)
+        factor = self.factor = self._factor(search.claim, case)
         if factor in (2, Rational(1, 2)):
             self.is_scaled = True
             reason = f"the left side is {factor} times the right, on every problem tried"
