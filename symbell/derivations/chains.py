@@ -327,12 +327,11 @@ class Chain:
                 "unread", f"it differs from the earlier {spell(head.item)}, and may redefine it"
             )
         is_typed = any(reading.claim for reading in judge.all)
-        is_meant = (
-            step.verdict == "refuted" and has_usual_parts(head, link.right) and not judge.factor
-        )
-        if step.is_finding and (
-            judge.is_slip or (is_typed and (is_meant or not self.prose.exists))
-        ):
+        is_meant = has_usual_parts(head, link.right) and not judge.holds_otherwise
+        is_wrong = judge.is_slip or (is_typed and (is_meant or not self.prose.exists))
+        # With prose, the TD error's opposite sign is a convention, which later steps follow.
+        is_convention = letter == "δ" and judge.factor == -1 and self.prose.exists
+        if step.is_finding and is_wrong and not is_convention:
             return unusual
         if letter in "dμνξD" and not head.item.sups:
             names = ["weighting", "start", "projection"]

@@ -87,7 +87,7 @@ def _has_meaning(item: Item, parameters: tuple[Group, ...]) -> bool:
 
 def has_usual_parts(head: Head, body: Terms) -> bool:
     """Whether a definition is made of just the parts of the standard one, so that it means that."""
-    letters = {item.letter for item in items_in(body)} - set("sSaAt") - {""}
+    letters = {item.letter for item in items_in(body)} - set("sSaAt/·") - {""}
     usual = {"δ": ("Rγv", "RγV", "rγv", "rγV"), "ρ": ("πb", "πμ")}.get(head.item.letter, ())
     is_one_step = not head.parameters and ":" not in spell(head.item)
     return head.item.letter == "Π" or (is_one_step and letters in map(set, usual))

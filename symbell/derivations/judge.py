@@ -47,7 +47,11 @@ class _Failure(NamedTuple):
 
 
 class Judge:
-    """After `verdict`, `reading` is the one that held, if any did."""
+    """After `verdict`, `reading` is the one that held, if any did.
+
+    Of a failing step it is then known whether one slip explains it, by what constant `factor` its
+    sides differ, and whether it `holds_otherwise`, with a symbol read in a less usual way.
+    """
 
     def __init__(
         self, link: Link, tokens: tuple[Side, Side], notation: Notation, around: Circumstances
@@ -57,7 +61,7 @@ class Judge:
         self.reading: Reading | None = None
         self.all: list[Reading] = []
         self.factor: Rational | None = None
-        self.is_slip = self.is_scaled = self.is_worked = False
+        self.is_slip = self.is_scaled = self.is_worked = self.holds_otherwise = False
 
     def verdict(self) -> Step:
         try:
@@ -261,6 +265,7 @@ class Judge:
         for reading in self._typed(assuming=True):
             assert reading.claim is not None
             if self._holds_if(reading.claim, ()):
+                self.holds_otherwise = True
                 return " and ".join(reading.assumptions)
         for name in hypotheses.RESCUES:
             for _, search, _ in failures[:4]:
