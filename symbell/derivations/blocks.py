@@ -22,7 +22,7 @@ _LASTING = 60_000
 class Block:
     """A formula, a heading or a comment. The places of its tokens are offsets in the source.
 
-    `resumed` holds the places where its chain goes on after some prose.
+    `resumed` holds the places where its chain goes on after prose, or in a new environment.
     """
 
     kind: str
@@ -64,7 +64,7 @@ def blocks_of(passages: Iterable[Located], given: Mapping[str, Macro]) -> list[B
         elif block.kind == "display":
             marks[source.name] = block.end, block.marks[1]
             if last and _continues(last, block):
-                if not _is_adjacent(last, block):
+                if not _is_adjacent(last, block) or r"\begin" in _between(last, block):
                     last.resumed.append(block.passage.start)
                 last.tokens += [Token("ROW", "\\\\"), *block.tokens]
                 last.displays, last.end = last.displays + 1, block.end

@@ -59,6 +59,11 @@ def test_a_chain_goes_on_in_the_next_display():
     assert report.files[0].displays == 3
 
 
+def test_a_chain_resumed_after_an_aside_is_not_accused():
+    text = r"$$ V^\pi(s) $$ \begin{align*} = & \Phi^\top D r^\pi \end{align*}"
+    assert verdicts(text, "tex") == ["unread"]
+
+
 def test_inline_mathematics_is_confirmed_but_never_accused():
     assert verdicts(f"We have ${TRUE}$, and some write ${FALSE}$ instead.") == ["holds"]
     assert verdicts(f"For a policy $$\\pi$$, some write $${FALSE}$$ instead.") == []
