@@ -25,48 +25,43 @@ AVAILABLE = {
 }
 
 
-def measure(pipe, name, function, options, seed):
-    os.setsid()  # so that a time-out ends gp too
+def measure(pipe, limit, name, function, options, seed):
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Storm logs here
-    workload = WORKLOADS[name]
+    contenders.limit, workload = limit, WORKLOADS[name]
     if function is contenders.symbell:
         import symbell.exact.refinement
         import symbell.theory.guess  # noqa: F401  (importing SciPy is not solving)
-    models = [workload.build(seed + i) for i in range(workload.repeats)]
-    warm_up = [workload.build(seed - 1)] if workload.repeats > 1 else []
-    pipe.send("built")
-    for model in warm_up:
-        function(workload.job, model, **options)
+    if workload.repeats > 1:
+        function(workload.job, workload.build(seed - 1), **options)
+    models = map(workload.build, range(seed, seed + workload.repeats))
     runs = [function(workload.job, model, **options) for model in models]
     usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     megabytes = max(u.ru_maxrss for u in usage) / (2**20 if sys.platform == "darwin" else 2**10)
     pipe.send((sum(s for s, _ in runs) / len(runs), megabytes, [answer for _, answer in runs]))
 
 
-def in_own_process(limit, *arguments):
-    """(seconds, megabytes, answers), or None if the limit passes first."""
+def in_own_process(*arguments):
+    """(seconds, megabytes, answers), or None if the timed work passes its limit."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=measure, args=(theirs, *arguments))
+    process = context.Process(target=measure, args=(theirs, *arguments), daemon=True)
     process.start()
     theirs.close()
     try:
-        ours.recv()
-        return ours.recv() if ours.poll(limit) else None
-    finally:
-        if process.is_alive():
-            os.killpg(process.pid, signal.SIGKILL)
+        return ours.recv()
+    except EOFError:
         process.join()
+        if process.exitcode != -signal.SIGPROF:
+            raise
+        return None
 
 
 def best_of(name, function, methods, options):
-    """A method that is already slower than the best so far is cut short."""
+    """A method is cut short once it is slower than the best so far."""
     best = None
     for method in methods:
-        limit = options.limit if best is None else 5 + 2 * best[0] * WORKLOADS[name].repeats
-        run = in_own_process(
-            min(limit, options.limit), name, function, {"method": method}, options.seed
-        )
+        limit = options.limit if best is None else min(options.limit, 0.1 + 1.2 * best[0])
+        run = in_own_process(limit, name, function, {"method": method}, options.seed)
         best = min(filter(None, [best, run]), default=None)
     return best
 
@@ -78,7 +73,7 @@ def cell(run):
 def row(name, options):
     def ours(convert_all):
         return in_own_process(
-            None, name, contenders.symbell, {"convert_all": convert_all}, options.seed
+            0, name, contenders.symbell, {"convert_all": convert_all}, options.seed
         )
 
     job = WORKLOADS[name].job

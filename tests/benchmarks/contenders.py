@@ -5,7 +5,9 @@ result at `POINT`, modulo a prime.
 """
 
 import gc
+import math
 import re
+import signal
 import subprocess
 import tempfile
 import time
@@ -22,6 +24,9 @@ from tests.benchmarks.workloads import GAMMA
 
 PRIME = 2**61 - 1
 
+# CPU seconds that the timed work may take before SIGPROF ends the process. 0 is no limit.
+limit = 0
+
 
 def point(name):
     return sympy.Rational(zlib.crc32(name.encode()) % 97 + 1, 1009)
@@ -35,9 +40,12 @@ def residue(x):
 def timed(work):
     clear_cache()
     gc.collect()
+    signal.setitimer(signal.ITIMER_PROF, limit)
     start = time.process_time()
     result = work()
-    return time.process_time() - start, result
+    seconds = time.process_time() - start
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return seconds, result
 
 
 def symbell(job, model, *, convert_all):
@@ -143,12 +151,17 @@ def pari(job, process, *, method):
     names = _symbols(process)
     at = f"[{','.join(map(_text, names))}], [{','.join(str(point(s.name)) for s in names)}]"
     lines += [
-        f"t = getabstime(); c = 0; until(getabstime() - t > 20, {system}; {solve}; c++);",
+        f"run() = {system}; {solve};",
+        "t = getabstime(); c = 0;",
+        f"e = alarm({math.ceil(limit)}, until(getabstime() - t > 20, run(); c++));",
+        'if(type(e) == "t_ERROR", quit);',
         "print((getabstime() - t) / c / 1000.);",
         f"print(lift(substvec(v, {at})~ * Mod(1, {PRIME})));",
     ]
     command = ["gp", "-q", "-s", "400M", "-D", "parisizemax=6G", "-D", "nbthreads=1"]
     output = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True).stdout
+    if not output:
+        signal.raise_signal(signal.SIGPROF)
     seconds, answer = output.splitlines()
     return float(seconds.replace(" ", "")), list(map(int, re.findall(r"\d+", answer)))
 
