@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from symbell.cli import check_options, options, oracle_options
+from symbell.cli.options import add_commands
 from symbell.errors import SymbellError
 
 BAD_INPUT = 2
@@ -67,10 +67,11 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     commands = parser.add_subparsers(metavar="COMMAND")
 
     def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        added = commands.add_parser(
+            name, help=summary, description=summary[0].upper() + summary[1:] + "."
+        )
         added.set_defaults(handler=handler)
         return added
 
-    for module in (options, oracle_options, check_options):
-        module.add_commands(command)
+    add_commands(command)
     return parser, dict(commands.choices)

@@ -55,6 +55,73 @@ def add_commands(command: AddCommand) -> None:
     listing.add_argument("name", nargs="?", help="print this example's model file")
     listing.add_argument("--json", action="store_true", help="list names and sources as JSON")
 
+    _add_check_commands(command)
+    _add_oracle_commands(command)
+
+
+def _add_check_commands(command: AddCommand) -> None:
+    check = command("check", "check:check", "check the derivations in lecture notes")
+    check.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="Markdown, LaTeX, reStructuredText, a notebook, or a folder of them",
+    )
+    check.add_argument(
+        "--macros",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a file that defines macros: TeX, conf.py, _config.yml or a page template",
+    )
+    check.add_argument("--model", help="the model file or example that worked examples are about")
+    check.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="put a value for a symbol of the model, or for its discount",
+    )
+    check.add_argument("--strict", action="store_true", help="fail on steps that were not read")
+    check.add_argument("--all", action="store_true", help="print every step, not only findings")
+    check.add_argument("--json", action="store_true", help="print every step as JSON")
+    check.add_argument("--save", metavar="FOLDER", help="write each counterexample as a model file")
+    check.set_defaults(weighting=None)
+
+
+def _add_oracle_commands(command: AddCommand) -> None:
+    command("specifications", "oracle:specifications", "list what the oracle can test")
+
+    vectors = command("vectors", "oracle:vectors", "write test cases with exact answers, as JSON")
+    vectors.add_argument(
+        "spec", metavar="SPEC", help="gae, value, ... (see `symbell specifications`)"
+    )
+    vectors.add_argument("--examples", type=int, default=200, metavar="N", help="default: 200")
+    vectors.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    vectors.add_argument(
+        "--dtype",
+        choices=("float64", "float32"),
+        default="float64",
+        help="the type that your code computes in, which sets the tolerances; default: float64",
+    )
+    vectors.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="hold an input fixed, as in truncated=false; mask=... lets the mask vary",
+    )
+    vectors.add_argument("--json", action="store_true", help="the output is JSON either way")
+
+    judge = command("judge", "oracle:judge", "judge the answers that your code gave to those cases")
+    judge.add_argument("cases", metavar="CASES", help="the file that `symbell vectors` wrote")
+    judge.add_argument("answers", metavar="ANSWERS", help="a JSON list with one answer a case")
+    judge.add_argument("--atol", type=float, default=0.0, metavar="X", help="add to each tolerance")
+    judge.add_argument(
+        "--convention", action="append", default=[], metavar="NAME", help="declare a convention"
+    )
+    judge.add_argument("--json", action="store_true", help="print JSON")
+
 
 def _add_guarantees(command: argparse.ArgumentParser) -> None:
     _add_model(command)

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from symbell import limits
-from symbell.errors import InvalidInput, InvalidModel, TooLarge
+from symbell.errors import InvalidModel, TooLarge
 from symbell.exact.floats import FloatLiteral
 from symbell.model.labels import quoted, shown
 from symbell.model.problem import Problem
+from symbell.model.textfiles import read_text
 
 # Strings and comments are matched so that they are passed over.
 _PASTED = re.compile(
@@ -33,15 +34,7 @@ def load(path: str | os.PathLike[str]) -> Problem:
     Problem(3 states, 3 features, discount 1, visitation weighting)
     """
     file, source = Path(path), shown(os.fspath(path))
-    try:
-        with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {source}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{source} is not UTF-8 text. Save it again as UTF-8.") from None
-    if len(text) > limits.FILE_BYTES:
-        raise TooLarge(f"{source} is past the limit of {limits.FILE_BYTES // 2**20} MiB.")
+    text = read_text(path, limits.FILE_BYTES)
     parts = _parse(text if text.isascii() else _PASTED.sub(_unpasted, text), file, source)
     if not isinstance(parts, dict):
         raise InvalidModel(f'{source}: a model is an object with "discount" and "transitions".')

@@ -133,3 +133,17 @@ def test_the_display_keeps_text_as_text():
     assert "<script>" not in report._repr_html_()
     assert rf"\[{BELLMAN}\]" in check(BELLMAN)._repr_html_()
     assert "\x1b" not in str(check("V^\\pi = \x1b[2J"))
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"v_*(s) > v_\pi(s)",
+        r"\|V^\pi\|_\infty \le 100 \|r^\pi\|_\infty",
+        r"\|P^\pi V\|_2 \le 2 \|V\|_2",
+        r"\|P^\pi V\|_1 \le 10 \|V\|_1",
+        r"\|P^\pi V\|_D \le 50 \|V\|_D",
+    ],
+)
+def test_an_inequality_that_fails_only_on_an_extreme_problem(latex):
+    assert check(latex).verdict in ("refuted", "conditional")

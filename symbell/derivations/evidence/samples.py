@@ -56,6 +56,37 @@ def tiny(seed: int) -> World:
     return _drawn(-1 - seed, size, PLAIN if seed % 8 < 6 else SPARSE)
 
 
+@cache
+def extremes() -> list[World]:
+    """Where inequalities with a constant in them, and strict ones, tend to fail."""
+    steep = Texture((-1000, -1, 0, 1, 1, 1000), (1, 1, 10**6), (1, 2), ("999999/1000000",))
+    return [
+        _drawn(1001, (3, 1, 2), GENERIC),
+        _drawn(1002, (3, 2, 1), POSITIVE._replace(discounts=steep.discounts)),
+        _drawn(1003, (3, 2, 2), GENERIC._replace(discounts=("1/1000000",))),
+        *(_drawn(seed, (3, 2, 1), steep) for seed in (1004, 1005, 1006)),
+        *(_funnel(states) for states in (8, 24)),
+    ]
+
+
+def _funnel(states: int) -> World:
+    """Every state leads to the first, which has almost no weight.
+
+    Each arbitrary vector has its only entry there.
+    """
+
+    def source(random: Random, node: Node, world: World) -> Value:
+        value = arbitrary(POSITIVE, random, node, world)
+        if node.type not in (POLICY, SCALAR):
+            value.flat[1:] = ZERO
+        return value
+
+    world = _drawn(states, (states, 1, 1), POSITIVE)
+    rows = [(state, "a1", "s1", ONE, ONE) for state in world.mdp.states]
+    weighting = scaled([Rational(1, 10**6), *[ONE] * (states - 1)])
+    return replace(rebuilt(with_part("weighting", weighting, world), rows), source=source)
+
+
 def _drawn(seed: int, size: tuple[int, int, int], texture: Texture) -> World:
     random, (states, actions, width) = Random(seed), size
     names = [f"s{s + 1}" for s in range(states)]

@@ -125,7 +125,16 @@ class Search:
                 break
         if relation != "=" and result.holds and not worlds:
             self._climb(result)
+            self._try_extremes(result)
         return result
+
+    def _try_extremes(self, result: Result) -> None:
+        """On a meter of their own: a step too costly for the larger ones is not left unread."""
+        search = Search(self.claim, Meter(_ENOUGH_WORK), self.hypotheses)
+        with suppress(Unread):
+            for world in samples.extremes():
+                if not result.counterexample:
+                    search._try(world, result)
 
     def _try(self, world: World, result: Result) -> float | None:
         """Add a world's cases to the result. For an inequality, say how near it came to failing."""

@@ -11,6 +11,7 @@ from symbell.derivations import limits
 from symbell.derivations.text.macros import Macro, macros_in
 from symbell.derivations.text.scanning import Passage, Source, scan
 from symbell.errors import InvalidInput, TooLarge
+from symbell.model import textfiles
 from symbell.model.labels import shown
 
 SUFFIXES = {
@@ -25,18 +26,7 @@ Located = tuple[Source, Passage]
 
 
 def read_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as stream:
-            text = stream.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {shown(path)}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{shown(path)} is not UTF-8 text. Save it again as UTF-8.") from None
-    if len(text) > limits.FILE_BYTES:
-        raise TooLarge(f"{shown(path)} is past the limit of {limits.FILE_BYTES // 2**20} MiB.")
-    if "\0" in text:
-        raise InvalidInput(f"{shown(path)} is not UTF-8 text. Save it again as UTF-8.")
-    return text
+    return textfiles.read_text(path, limits.FILE_BYTES)
 
 
 def read_macros(paths: Iterable[Path]) -> dict[str, Macro]:
