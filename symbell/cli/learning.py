@@ -29,6 +29,8 @@ def guarantees(options: Namespace) -> int:
 
 def experiment(options: Namespace) -> int:
     tools, problem = _tools(options.plot, options.csv), problem_from(options)
+    if options.csv and Path(options.csv).resolve() == Path(options.model).resolve():
+        raise InvalidInput("--csv names the model's own file. Choose another name.")
     names = ("steps", "alpha", "beta", "runs", "seed", "expected", "trajectories", "every")
     settings = {name: getattr(options, name) for name in names}
     found = tools.run(problem, _learners(options), theta=entries(options, "theta"), **settings)

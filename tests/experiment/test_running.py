@@ -182,3 +182,11 @@ def test_a_dask_cluster_gives_identical_results():
     }
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         assert swept(client.get_executor()) == swept()
+
+
+def test_the_csv_may_not_replace_the_model(tmp_path):
+    sb.save(BAIRD, path := tmp_path / "m.toml")
+    status, _, _ = cli(
+        "experiment", path, "--learner", "td", "--steps", 1, "--alpha", 1, "--csv", path
+    )
+    assert (status, sb.load(path)) == (2, BAIRD)
