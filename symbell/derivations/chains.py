@@ -20,7 +20,7 @@ from symbell.derivations.heads import (
     is_update,
 )
 from symbell.derivations.judge import Judge
-from symbell.derivations.meaning.context import OBJECTIVES, Definition, Notation
+from symbell.derivations.meaning.context import OBJECTIVES, VALUE_LETTERS, Definition, Notation
 from symbell.derivations.meaning.readings import Claim, Link, readings
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.prose import Prose
@@ -87,6 +87,8 @@ class Chain:
         self.sides = [_parsed(side) for side in statement.sides]
         self.verdicts: list[Step] = []
         self.pins: dict[str, int] = {}
+        if statement.universal & VALUE_LETTERS:  # "for all V" leaves V arbitrary
+            self.pins = {"bare value": 0, "solution": 0}
         self.line = 0
         self.resumed = self.updating = self.twice_named = self.is_about_mdps = False
         self.premise = self._as_premise()
@@ -247,9 +249,15 @@ class Chain:
         claim = premise(Link(left, self.statement.relations[0].text, right), self.notation)
         return claim if claim and not (claim.left.free or claim.right.free) else None
 
-    def _judge(self, link: Link, tokens: tuple[Side, Side], **pins: int) -> _Judged:
+    def _judge(
+        self, link: Link, tokens: tuple[Side, Side], *, is_usual: bool = False, **pins: int
+    ) -> _Judged:
+        """Nothing that was said of V or π changes a definition that `is_usual` in its parts."""
         notation = replace(self.notation, pins=self.notation.pins | pins)
-        judge = Judge(link, tokens, notation, self._circumstances(link))
+        around = self._circumstances(link)
+        judge = Judge(
+            link, tokens, notation, replace(around, constrained={}) if is_usual else around
+        )
         step = judge.verdict()
         sides = judge.reading.sides if judge.reading else []
         self.is_about_mdps = any(
@@ -289,7 +297,8 @@ class Chain:
             known.notation.pins = {
                 k: v for k, v in known.notation.pins.items() if "timing" not in k
             }
-        judge, step = self._judge(link, tokens)
+        is_usual = letter == "δ" and has_usual_parts(head, link.right)
+        judge, step = self._judge(link, tokens, is_usual=is_usual)
         may_define = standing is Standing.SHARED and (marked or self.prose.exists)
         if step.verdict != "holds" and letter in "TB" and may_define:
             other = self._judge(link, tokens, operator=1)
@@ -339,6 +348,8 @@ class Chain:
             defined = Step("definition", "it says which weighting is used")
         else:
             defined = self._define(head, link.right)
+        if step.verdict == "unread" and is_typed and is_meant and letter == "δ":
+            return step
         if is_readable(link.right, self.notation):
             return defined
         return step if step.verdict == "unread" else Step("unread", "its right side was not read")

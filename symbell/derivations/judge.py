@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symbell.derivations import limits, worked
 from symbell.derivations.counterexamples import counterexample, written
 from symbell.derivations.doubts import RESUMED, Circumstances, doubt_about, sets_number
-from symbell.derivations.evidence import hypotheses, symbolic
+from symbell.derivations.evidence import hypotheses, samples, symbolic
 from symbell.derivations.evidence.evaluation import Evaluator, Meter
 from symbell.derivations.evidence.prover import proves
 from symbell.derivations.evidence.search import Case, Result, Search
@@ -117,6 +117,15 @@ class Judge:
                 return self._holds(reading, search, result, is_proved=is_proved)
             if result.counterexample:
                 failures.append(_Failure(reading, search, result.counterexample))
+            elif result.diverged and result.worlds:
+                for name in self.around.stated:
+                    if found := self._holds_if(claim, [name]):
+                        return self._holds(reading, *found)
+                blocked = Unread("a series or limit in it diverges on some problems")
+            elif result.tie and result.tie.base is samples.null():
+                blocked = Unread(
+                    "its sides are equal where its vectors are 0, which may be excluded"
+                )
             elif result.tie:
                 tie = tie or _Failure(reading, search, result.tie)
             elif result.worlds:

@@ -14,7 +14,11 @@ class IllFormed(Exception):
 
 
 class Undefined(Exception):
-    """The formula has no value in this case: a singular matrix, a tie, a series that diverges."""
+    """The formula has no value in this case: a singular matrix, a tie, an empty range."""
+
+
+class Divergent(Undefined):
+    """A series or a limit that does not converge. It may in other cases."""
 
 
 class Impossible(Undefined):

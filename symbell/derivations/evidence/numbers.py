@@ -9,7 +9,7 @@ import numpy as np
 
 from symbell.derivations import limits
 from symbell.derivations.evidence.worlds import Value, array, as_vector
-from symbell.derivations.obstacles import Undefined, Unread
+from symbell.derivations.obstacles import Divergent, Undefined, Unread
 from symbell.exact.linear import solve
 from symbell.exact.matrices import dense, sparse
 from symbell.exact.recurrences import dies_out, recurrence, series_sum
@@ -79,8 +79,10 @@ def endless_sum(term: Callable[[int], Value], order: int) -> Value:
             break
     sums = []
     for column, law in zip(columns, laws, strict=True):
-        if law is None or not dies_out(law):
+        if law is None:
             raise Undefined
+        if not dies_out(law):
+            raise Divergent
         sums.append(series_sum(column, law))
     return array(sums).reshape(terms[0].shape) if isinstance(terms[0], np.ndarray) else sums[0]
 

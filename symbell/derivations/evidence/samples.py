@@ -69,6 +69,44 @@ def extremes() -> list[World]:
     ]
 
 
+@cache
+def long_runs() -> list[World]:
+    """Where times and counts are larger than a search otherwise draws them."""
+    slow = GENERIC._replace(discounts=("99/100",))
+    return [
+        replace(_drawn(seed, (2, 2, 1), texture), counts=counts)
+        for counts in ((1, 6, 9), (2, 40))
+        for seed, texture in ((1007, GENERIC), (1008, slow))
+    ]
+
+
+@cache
+def degenerate() -> list[World]:
+    """Where strict inequalities become equations: a feature for each state, or no rewards."""
+    world = _drawn(1009, (2, 2, 2), GENERIC)
+    return [world, rebuilt(world, _unrewarded(list(world.mdp.rows())))]
+
+
+@cache
+def null() -> World:
+    """No rewards, and every arbitrary vector is 0."""
+
+    def source(random: Random, node: Node, world: World) -> Value:
+        value = arbitrary(GENERIC, random, node, world)
+        return value if node.type in (POLICY, SCALAR) else value * ZERO
+
+    return replace(degenerate()[1], source=source)
+
+
+@cache
+def unstable() -> list[World]:
+    """Where projected backups grow: the state with the larger feature is reached, not weighted."""
+    rows = [(state, "a1", "s2", ONE, ONE) for state in ("s1", "s2")]
+    world = rebuilt(_drawn(1010, (2, 1, 1), POSITIVE), rows, "99/100")
+    world = with_part("weighting", scaled([Rational(9), ONE]), world)
+    return [with_part("features", [[ONE], [Rational(2)]], world), *extremes()[:3]]
+
+
 def _funnel(states: int) -> World:
     """Every state leads to the first, which has almost no weight.
 

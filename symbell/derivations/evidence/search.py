@@ -18,8 +18,8 @@ from symbell.derivations.evidence.paths import Lasso
 from symbell.derivations.evidence.worlds import Value, World, as_vector, is_null
 from symbell.derivations.meaning import algebra
 from symbell.derivations.meaning.readings import Claim
-from symbell.derivations.meaning.tree import INTEGER, SCALAR, STATE, TARGET, Node
-from symbell.derivations.obstacles import Undefined, Unread
+from symbell.derivations.meaning.tree import INFINITY, INTEGER, SCALAR, STATE, TARGET, Node
+from symbell.derivations.obstacles import Divergent, Undefined, Unread
 from symbell.exact.scalar import Rational, Scalar, is_zero
 from symbell.exact.signs import to_float
 
@@ -47,18 +47,22 @@ class Case(NamedTuple):
 
 @dataclass
 class Result:
-    """A `tie` meets a strict inequality with equality. `moved` says that a side was not 0."""
+    """A `tie` meets a strict inequality with equality. `moved` says that a side was not 0.
+
+    A claim does not hold if one of its series or limits `diverged` in some case.
+    """
 
     counterexample: Case | None = None
     cases: int = 0
     worlds: int = 0
     tie: Case | None = None
     moved: bool = False
+    diverged: bool = False
     tightest: list[tuple[float, World]] = field(default_factory=list)
 
     @property
     def holds(self) -> bool:
-        return self.counterexample is None and self.worlds >= _ENOUGH_WORLDS
+        return not (self.counterexample or self.diverged) and self.worlds >= _ENOUGH_WORLDS
 
 
 def excess(relation: str, left: Value, right: Value) -> list[Scalar]:
@@ -79,6 +83,7 @@ class Search:
     def __init__(self, claim: Claim, meter: Meter, hypotheses: Iterable[str] = ()) -> None:
         self.claim, self.meter = claim, meter
         self.hypotheses = claim.needs.union(hypotheses, *(p.needs for p in claim.premises))
+        self.diverged = False
         self.nodes = nodes = set(claim.walk())
         self.givens = sorted(
             (n for n in nodes if n.op == "given"), key=lambda n: (n.data, str(n.type))
@@ -95,7 +100,11 @@ class Search:
             except (Undefined, ZeroDivisionError):
                 return
             if all(_is_true(premise, base, evaluator) for premise in self.claim.premises):
-                yield from _cases(self.claim, base, evaluator, None if every else _CASES_PER_WORLD)
+                try:
+                    most = None if every else _CASES_PER_WORLD
+                    yield from _cases(self.claim, base, evaluator, most)
+                except Divergent:
+                    self.diverged = True
                 return
 
     def failure_in(self, world: World) -> Case | None:
@@ -125,14 +134,20 @@ class Search:
                 break
         if relation != "=" and result.holds and not worlds:
             self._climb(result)
-            self._try_extremes(result)
+            self._try_apart(samples.extremes(), result)
+            if any(name.domain == INTEGER for name in self.claim.left.free | self.claim.right.free):
+                self._try_apart(samples.long_runs(), result)
+        if relation in "<>" and result.holds:
+            self._try_apart([*samples.degenerate(), samples.null()], result)
+        if result.holds and not worlds and any(map(_may_diverge, self.nodes)):
+            self._try_apart(samples.unstable(), result)
         return result
 
-    def _try_extremes(self, result: Result) -> None:
+    def _try_apart(self, worlds: Iterable[World], result: Result) -> None:
         """On a meter of their own: a step too costly for the larger ones is not left unread."""
         search = Search(self.claim, Meter(_ENOUGH_WORK), self.hypotheses)
         with suppress(Unread):
-            for world in samples.extremes():
+            for world in worlds:
                 if not result.counterexample:
                     search._try(world, result)
 
@@ -151,6 +166,7 @@ class Search:
                     result.tie = result.tie or case
                 margins.append(_margin(gaps, case))
         result.worlds += result.cases > before
+        result.diverged = result.diverged or self.diverged
         result.tightest += [(max(margins), world)] if margins else []
         return max(margins, default=None)
 
@@ -199,8 +215,16 @@ def _without_roots(claim: Claim) -> Claim | None:
     return None if left.has("root") or right.has("root") else replace(claim, left=left, right=right)
 
 
+def _may_diverge(node: Node) -> bool:
+    """Series along a trajectory are left out: they are slow, and γ keeps them finite."""
+    is_endless = node.op == "limit" or (node.op == "range" and node.args[2] == INFINITY)
+    return is_endless and not node.has("draw")
+
+
 def _is_true(premise: Claim, base: World, evaluator: Evaluator) -> bool:
-    found = list(_cases(premise, base, evaluator, None))
+    found = []
+    with suppress(Divergent):
+        found = list(_cases(premise, base, evaluator, None))
     return bool(found) and not any(fails(premise.relation, c.left, c.right) for c in found)
 
 
@@ -220,6 +244,8 @@ def _cases(claim: Claim, base: World, evaluator: Evaluator, most: int | None) ->
         evaluator.meter.spend(5)
         try:
             left, right = (evaluator.value(side, bindings) for side in (claim.left, claim.right))
+        except Divergent:
+            raise
         except (Undefined, ZeroDivisionError):
             continue
         yield Case(base, world, bindings, path, left, right)
@@ -237,9 +263,12 @@ def _bindings(world: World, names: list[Node], most: int | None, least: int) -> 
     else:
         rows = list(product(*domains))
     least = max(least, 2 if any(name.name != "t" for name in counted) else 1)
+    least = max(least, 2 * len(world.counts))
     for row in rows * -(-least // len(rows)):
         numbers = {
-            n: Rational(random.choice((0, 1, 2) if n.name == "t" else (1, 2, 3, 4)))
+            n: Rational(
+                random.choice(world.counts or ((0, 1, 2) if n.name == "t" else (1, 2, 3, 4)))
+            )
             for n in counted
         }
         yield dict(zip(listed, row, strict=True)) | numbers

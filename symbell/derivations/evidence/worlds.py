@@ -39,7 +39,10 @@ def array(entries: Iterable[Any]) -> Value:
 
 @dataclass(frozen=True, eq=False)
 class World:
-    """`setting` holds the features, weighting and start, under the keys of a model file."""
+    """`setting` holds the features, weighting and start, under the keys of a model file.
+
+    Whole numbers that a step leaves free are drawn from `counts`, or are small if there are none.
+    """
 
     mdp: MDP
     setting: Mapping[str, Any]
@@ -47,6 +50,7 @@ class World:
     seed: int = 0
     fixed: Mapping[Node, Value] = field(default_factory=dict)
     is_given: bool = False
+    counts: tuple[int, ...] = ()
     memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:

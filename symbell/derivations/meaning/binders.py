@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from symbell.derivations.meaning import algebra, chance
@@ -229,8 +230,13 @@ def _members(reader: Reader, clause: Clause) -> list[_Index]:
     if len(run) == 1 and isinstance(run[0].base, Group):
         run = tuple(item for part in listed(run[0].base) for item in part.run)
     sets = [item for item in clause.sides[1].run if item.letter != "×"] if clause.relations else []
+    # A(s) is all the actions of a state, but S(s) or N(s) may be only some states.
+    is_partial = any(
+        isinstance(item.base, Group) and before.letter not in ("A", "U", "R", "Π")
+        for before, item in pairwise(sets)
+    )
     sets = [item for item in sets if not isinstance(item.base, Group)]
-    if not run or (clause.relations and not sets):
+    if not run or is_partial or (clause.relations and len(sets) != len(run)):
         raise Unread(f"the range {spell(clause)} is not understood")
     found = []
     for item in run:

@@ -304,6 +304,8 @@ def distribution(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         may_start = item.letter in "μρν" and reader.choose(
             item.letter, "", f"{item.letter} is the start"
         )
+        if not (may_start or reader.expanding):
+            reader.spellings["distributions"].add(item.letter)
         return START if may_start else WEIGHTING
     name = spell(item)
     meanings = {

@@ -204,6 +204,8 @@ def policy_named(reader: Reader, scripts: Scripts) -> Node:
         return reader.scope[name]
     reader.anchored = True
     if item.letter != "π" or scripts.word("b", "β"):
+        if item.letter != "π" and not reader.expanding:
+            reader.spellings["policies"].add(item.letter)
         return BEHAVIOR
     if scripts.word("*", "opt"):
         scripts.word("D")

@@ -49,6 +49,12 @@ _KERNELS = ("P", "p", "T", "E")
 _LAWS = ("d", "μ", "ρ", "ν", "D", "ξ")
 
 
+def _is_other_kernel(item: Item) -> bool:
+    """Whether it is P̂, P′ or P_2, and so not the kernel of this MDP."""
+    is_numbered = any(spell(sub) in ("1", "2") for sub in item.subs)
+    return item.letter in _KERNELS and bool(item.accent or item.primes or is_numbered)
+
+
 def equal(a: Node, b: Node) -> Node:
     if a.type != b.type:
         raise IllFormed(f"{described(a.type)} is set equal to {described(b.type)}")
@@ -135,7 +141,7 @@ class Law:
         item = terms.item
         if clause.relations:
             self._condition(clause)
-        elif item is None:
+        elif item is None or _is_other_kernel(item):
             raise Unread(f"the subscript {spell(clause)} of an expectation is not understood")
         elif self._follow(terms) or item.letter in (*_KERNELS, *WEIGHT_LETTERS):
             pass
@@ -167,6 +173,8 @@ class Law:
 
     def _condition(self, clause: Clause) -> None:
         item = clause.sides[0].item
+        if item and not clause.relations and _is_other_kernel(item):
+            raise Unread(f"the condition {spell(clause)} is not understood")
         if clause.relations == ("~",):
             self._sampling(clause)
         elif clause.relations == ("=",) and self._is_process(item) and item and item.letter in "aA":
@@ -186,7 +194,7 @@ class Law:
     def _sampling(self, clause: Clause) -> None:
         left, right = clause.sides
         item, law = left.item, right.run[0] if right.run else None
-        if item is None or law is None:
+        if item is None or law is None or _is_other_kernel(law):
             raise Unread(f"{spell(clause)} is not understood")
         is_kernel = law.letter in _KERNELS
         members = (

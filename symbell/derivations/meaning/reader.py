@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
@@ -34,6 +35,7 @@ class Reader:
     free outside every expectation. `doubts` are reasons not to accuse the step if it fails, and
     `hunches` reasons that count only where there is prose to give a letter another meaning.
     `needs` are hypotheses that its notation implies, as π(s) implies a deterministic policy.
+    `spellings` are the letters that were taken for the weighting, and for the behaviour policy.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class Reader:
         self.doubts: list[str] = []
         self.hunches: list[str] = []
         self.needs: set[str] = set()
+        self.spellings: defaultdict[str, set[str]] = defaultdict(set)
         self.unused: list[str] = []
         self.bound: set[str] = set()
         self.used_definitions = self.guessed = False

@@ -151,10 +151,20 @@ def _claim(reading: Reading, link: Link) -> Claim:
     left, right = algebra.alike(left, right, verb)
     if algebra.is_matrix(left.type) and link.relation != "=":
         raise Unread("an order between matrices is ambiguous")
+    _check_names(reader)
     for node in (*left.walk(), *right.walk()):
         if node.op == "unread":
             raise Unread(node.data)
     return Claim(left, link.relation, right, frozenset(reader.needs))
+
+
+def _check_names(reader: Reader) -> None:
+    """Letters that are spellings of one object mean different ones when they stand together."""
+    if {"stationary", "behaviour-stationary"} <= reader.needs:
+        raise Unread("it weights states by two policies")
+    for kind, letters in reader.spellings.items():
+        if len(letters) > 1 and letters != {"d", "μ"}:
+            raise Unread(f"{' and '.join(sorted(letters))} may be different {kind}")
 
 
 def _samples(node: Node) -> list[Node]:

@@ -43,7 +43,7 @@ _SAME_WORD = {"sup": "max", "var": "Var", "cov": "Cov", "Prob": "Pr", "ln": "log
 def clean(pieces: list[Piece], depth: int = 0) -> list[Token]:
     if depth > limits.NESTING:
         raise Unread(f"it nests more than {limits.NESTING} deep")
-    return _Cleaner(pieces, depth).tokens()
+    return _Cleaner(_without_over(pieces) if depth else pieces, depth).tokens()
 
 
 class _Cleaner:
@@ -266,6 +266,19 @@ _COMMANDS: dict[str, Callable[[_Cleaner, str], list[Token]]] = {
     }.items()
     for command in commands.split()
 }
+
+
+def _without_over(pieces: list[Piece]) -> list[Piece]:
+    r"""The inside of {x \over y} as \frac{x}{y}."""
+    depth = 0
+    for at, piece in enumerate(pieces):
+        depth += (piece.text == "{") - (piece.text == "}")
+        if piece.text == r"\over" and not depth:
+            first, last = pieces[0], pieces[-1]
+            opens, closes = first._replace(text="{"), last._replace(text="}")
+            fraction = first._replace(text=r"\frac")
+            return [fraction, opens, *pieces[:at], closes, opens, *pieces[at + 1 :], closes]
+    return pieces
 
 
 def _is_digit(text: str) -> bool:

@@ -15,10 +15,25 @@ _CONDITION = re.compile(
     r"(?i)\b(if|iff|when|whenever|for|given|provided|unless|otherwise|assum\w+|suppos\w+"
     r"|such that|subject to|with prob\w*|at|under|on)\b|\bs\.t\.|\bw\.p\."
 )
-_CONNECTIVE = re.compile(r"(?i)\W*(and|then|so|hence|thus|therefore|where|with|or|i\.e|since)?\W*")
-_REASON = re.compile(r"(?i)^\W*(by|from|using|since|because|def|as)\b|^[(\[;]")
+_CONNECTIVE = re.compile(
+    r"(?i)\W*(and|then|so|hence|thus|therefore|where|with|or|i\.e|since|because)?\W*"
+)
+_CITATION = r"|\b(definition|linearity|property|law|rule|equation|theorem|lemma)s? (of|for)$"
+_REASON = re.compile(r"(?i)^\W*(by|from|using|since|because|def|as)\b|^[(\[;]" + _CITATION)
 
-_ARITHMETIC = re.compile(r"(?i)(plus|minus|times|over|divided|multiplied|squared|up to)\b")
+_ASIDE = re.compile(r"(?i)\b(where|with|since|because|as|using)\b")
+_CONCLUSION = re.compile(r"(?i)\b(hence|thus|therefore|so that|so|we (get|have|obtain))\W*$")
+_ARITHMETIC = re.compile(
+    r"(?i)(plus|minus|times|over|divided|multiplied|squared|up to)\b|[+*/×]|-\s*\w+$"
+)
+_DENIAL = re.compile(
+    r"(?i)^\W*(not|never|for no|only (if|when|for)|iff|if and only if|false|wrong|incorrect)\W*$"
+    r"|\b(is (false|wrong|incorrect|not true)|does not hold|only (if|when)|there (is|exists?) no)\b"
+)
+_LOGIC = (r"\exists", r"\nexists", r"\neg", r"\lnot", "∃", "∄", "¬")
+# The sets that leave nothing out, and the ranges of γ that are those of a discounted problem.
+_WHOLE_SET = re.compile(r"([SAXU](\([sx]'?\)|[sx+])?×?)+|[RNZΠΘ].*|[\[({][-\d].*")
+_DISCOUNTS = re.compile(r"γ∈[\[(]0,1[)\[]|(0[<≤])?γ<1")
 
 Side = list[Token]
 
@@ -28,7 +43,8 @@ class Statement:
     """sides[0] relations[0] sides[1] ... An empty first side continues the chain before.
 
     `follows` is "⇒" or "⇔" if such an arrow leads to it. `proviso` holds words or formulas that
-    restrict it and were not read. One that `explains` comes after "where".
+    restrict it and were not read. One that `explains` comes after "where". The next row does not
+    continue an `aside`. The `universal` letters stand after a "for all".
     """
 
     sides: list[Side] = field(default_factory=lambda: [[]])
@@ -37,43 +53,65 @@ class Statement:
     proviso: str = ""
     explains: bool = False
     leads: str = ""
+    aside: bool = False
+    universal: frozenset[str] = frozenset()
 
 
 def statements(tokens: list[Token]) -> list[Statement]:
     found: list[Statement] = []
-    follows = proviso = ""
+    follows = proviso = denial = ""
     quantified = conditional = False
+    universal: set[str] = set()
+    after_range = opens_row = False
     for lead, clause in _clauses(tokens):
         words = lead.text if lead.kind == "TEXT" else ""
-        if lead.kind == "ROW" or (words and _CONNECTIVE.fullmatch(words) and words != "and"):
+        statement = _chain(clause)
+        is_joined = words.startswith("and") or (after_range and lead.kind in ("GAP", "CELL"))
+        is_next = bool(_CONCLUSION.search(words)) or (
+            is_joined and not conditional and _is_claim(statement)
+        )
+        after_range = lead.kind == "ALL" or (after_range and lead.kind == "COMMA")
+        after_range = after_range or bool(_QUANTIFIER.match(words))
+        if is_next or lead.kind == "ROW" or (_is_connective(words) and words != "and"):
             quantified = conditional = False
+        denial = words if _DENIAL.search(words) else denial
         if lead.kind == "IMPLIES" or words.lower().strip(", ") == "then":
             follows, quantified = lead.text if lead.kind == "IMPLIES" else "⇒", False
         if lead.kind == "ALL" or _QUANTIFIER.match(words):
             quantified = True
+            is_next = False
             if re.search(r"(?i)such that|optimal|greedy|with|terminal", words):
                 proviso = words
-        elif words and not _CONNECTIVE.fullmatch(words):
+        elif words and not _CONNECTIVE.fullmatch(words) and not is_next:
             opens_premise = not found and words.lower() == "if"
             conditional = bool(_CONDITION.search(words)) and not _REASON.search(words)
             conditional = conditional and not opens_premise
             proviso = words if conditional else proviso
             if found and _REASON.search(words):
                 quantified = True
-        statement = _chain(clause)
+        names_one = len(statement.sides[0]) == 1 and all(t.text == "∈" for t in statement.relations)
+        if quantified and names_one and (not words or _QUANTIFIER.match(words)):
+            universal.add(statement.sides[0][0].text)
         if found and _ARITHMETIC.match(words):
             found[-1].sides[-1].append(Token("UNKNOWN", f'"{words}"'))
+        splits_number = bool(found) and _is_decimal_comma(found[-1].sides[-1], lead, clause)
+        if splits_number:
+            found[-1].sides[-1].append(Token("UNKNOWN", "a comma inside a number"))
         adds = (
             bool(clause)
             and clause[0].kind == "SIGN"
             and not (follows or (statement.relations and clause[0].text == "-"))
         )
-        if found and clause and (adds or not statement.sides[0]):
-            found[-1].sides[-1] += statement.sides[0]
-            found[-1].sides += statement.sides[1:]
-            found[-1].relations += statement.relations
+        if found and clause and (adds or splits_number or not statement.sides[0]):
+            main = next((s for s in reversed(found) if not s.aside), found[-1])
+            main = found[-1] if lead.kind != "ROW" or (adds and found[-1].explains) else main
+            main.sides[-1] += statement.sides[0]
+            main.sides += statement.sides[1:]
+            main.relations += statement.relations
         elif clause and _is_range(statement, bool(found), quantified):
-            pass
+            proviso = latex(clause) if _narrows(statement) else proviso
+            if quantified and _widens_discount(clause):
+                denial = latex(clause)
         elif clause and found and quantified and statement.relations and lead.kind != "COMMA":
             proviso = latex(clause)
         elif clause and found and (conditional or not statement.relations):
@@ -85,10 +123,63 @@ def statements(tokens: list[Token]) -> list[Statement]:
                 found[-1].leads = follows
             statement.follows, follows = follows, ""
             statement.explains = bool(re.search(r"(?i)\b(where|with)\b", words))
+            is_apart = is_next or (opens_row and statement.explains)
+            statement.aside = bool(found and _ASIDE.search(words)) and not is_apart
+            if is_next and _CONDITION.search(words):
+                proviso = words
+            if found and not statement.follows and _sets_index(statement):
+                found[-1].proviso = latex(clause)
             found.append(statement)
         if proviso and found:
             found[-1].proviso, proviso = proviso, ""
+        opens_row = lead.kind == "ROW" and not clause
+    denial = next((token.text for token in tokens if token.text in _LOGIC), denial)
+    for statement in found:
+        statement.universal = frozenset(universal)
+        for side in statement.sides if denial else []:
+            side.append(Token("UNKNOWN", f'"{denial}"'))
     return found
+
+
+def _is_connective(words: str) -> bool:
+    return bool(words and _CONNECTIVE.fullmatch(words))
+
+
+def _is_decimal_comma(before: Side, mark: Token, after: Side) -> bool:
+    """Whether a comma touches digits on both sides, as in 0,9 or 1,000."""
+    if not (before and after and before[-1].kind == after[0].kind == "NUMBER"):
+        return False
+    return mark.kind == "COMMA" and before[-1].end == mark.start and mark.end == after[0].start
+
+
+def _is_claim(statement: Statement) -> bool:
+    """Whether a clause relates two formulas, and does not just limit one letter."""
+    is_judged = any(token.text in "=≤≥" for token in statement.relations)
+    return is_judged and all(len(side) > 2 for side in statement.sides)
+
+
+def _sets_index(statement: Statement) -> bool:
+    """Whether a clause picks out a state or an action, as a = π(s) does."""
+    name = "".join(token.text for token in statement.sides[0])
+    return bool(statement.relations and re.fullmatch("[sa]'*", name))
+
+
+def _narrows(statement: Statement) -> bool:
+    """Whether a range leaves out some cases, as v ∈ span(Φ), s ≠ s′ and γ = 0 do."""
+    first, *others = (
+        "".join(t.text for t in side if t.kind not in ("SUB", "SUP", "END"))
+        for side in statement.sides
+    )
+    relations = [token.text for token in statement.relations]
+    if relations == ["∈"]:
+        return not _WHOLE_SET.fullmatch(others[0])
+    return "≠" in relations or (relations == ["="] and first.rstrip("'") in ("γ", "s", "a"))
+
+
+def _widens_discount(clause: Side) -> bool:
+    """Whether a range of γ goes past the discounts that are tried."""
+    text = "".join(token.text for token in clause)
+    return "γ" in text and text != "γ" and "=" not in text and not _DISCOUNTS.fullmatch(text)
 
 
 def _is_range(statement: Statement, after_claim: bool, quantified: bool) -> bool:
@@ -146,14 +237,27 @@ def _clauses(tokens: list[Token]) -> Iterator[tuple[Token, Side]]:
 _BREAKS = ("ROW", "CELL", "GAP", "COMMA", "STOP", "TEXT", "ALL", "IMPLIES")
 
 
+_POINTERS = ("←", r"\triangleright", r"\rhd", r"\blacktriangleright")
+
+
 def _without_labels(tokens: list[Token]) -> list[Token]:
-    """Drop (3) or (by linearity) at the end of a row, and the colon after ∀s ∈ S."""
+    """Drop (3) or (by linearity) at the end of a row, a pointer to a remark, and the : of ∀s: …"""
     done: list[Token] = []
     quantified = False
     for token in [*tokens, Token("ROW", "")]:
         kinds = [t.kind for t in done[-4:]]
         is_note = kinds[-3:] == ["OPEN", "TEXT", "CLOSE"] and " " in done[-2].text
-        is_number = kinds[1:] == ["OPEN", "NUMBER", "CLOSE"] and kinds[0] in ("GAP", "CELL")
+        is_number = (
+            kinds[1::2] == ["OPEN", "CLOSE"]
+            and kinds[0] in ("GAP", "CELL")
+            and bool(re.fullmatch(r"[\d.]+|[*a-ei]", done[-2].text))
+        )
+        if (
+            token.kind == "TEXT"
+            and kinds[-2:-1] in (["GAP"], ["CELL"])
+            and done[-1].text in _POINTERS
+        ):
+            del done[-1]
         if token.kind == "ROW" and (is_note or is_number):
             del done[-3:]
         if quantified and token.text == ":":
@@ -165,7 +269,7 @@ def _without_labels(tokens: list[Token]) -> list[Token]:
 
 def _is_name(text: Token, clause: Side, following: list[Token]) -> bool:
     """Whether words stand for a quantity, as in "+ bias" or "Regret(T) ="."""
-    if _CONNECTIVE.fullmatch(text.text) or _QUANTIFIER.match(text.text):
+    if _CONNECTIVE.fullmatch(text.text) or _QUANTIFIER.match(text.text) or text.text == "by":
         return False
     if clause:
         return not ends_operand(clause) and clause[-1].kind not in ("BAR", "UNKNOWN")
@@ -183,10 +287,13 @@ def _breaks(tokens: list[Token], at: int, clause: Side, lead: Token) -> bool:
         return kind == "ROW"
     if at == len(tokens) - 1:
         return True
-    if not ends_operand(clause) and clause[-1].kind not in ("BAR", "UNKNOWN"):
-        return False
     rest = (t for t in tokens[at : at + 20] if t.kind not in ("ROW", "CELL", "GAP"))
     following = next(rest, None)
+    goes_on = following is not None and following.kind in ("RELATION", "SIGN")
+    if kind == "ROW" and goes_on and _is_trailing(lead, clause):
+        return True
+    if not ends_operand(clause) and clause[-1].kind not in ("BAR", "UNKNOWN"):
+        return False
     if following is None or following.kind in ("TEXT", "ALL", "IMPLIES"):
         return True
     if following.kind == "RELATION" or following.text in ("·", "×"):
@@ -199,6 +306,19 @@ def _breaks(tokens: list[Token], at: int, clause: Side, lead: Token) -> bool:
     if kind == "CELL" and not starts_anew:
         return _is_remark(ahead)
     return starts_anew or lead.kind in ("ALL", "TEXT") or _is_remark(ahead)
+
+
+def _is_trailing(lead: Token, clause: Side) -> bool:
+    """Whether a clause is a reason or a range beside a chain, and so ends with its row."""
+    if lead.kind == "ROW" or clause[-1].kind in ("RELATION", "SIGN"):
+        return False
+    if _chain(clause).relations or _is_remark(clause):
+        return True
+    if lead.kind == "TEXT":
+        return bool(_ASIDE.search(lead.text) or lead.text == "and") or not (
+            _is_connective(lead.text) or _CONCLUSION.search(lead.text)
+        )
+    return lead.kind == "ALL" or (lead.kind == "COMMA" and len(clause) < 3)
 
 
 def _to_end_of_row(tokens: list[Token], start: int) -> Side:

@@ -74,6 +74,7 @@ SYMBOLS = _table(
         ("RELATION", ":"): r": \colon",
         ("IMPLIES", "⇒"): r"\Rightarrow \implies \Longrightarrow \therefore ⇒ ⟹",
         ("IMPLIES", "⇔"): r"\Leftrightarrow \iff \Longleftrightarrow ⇔ ⟺",
+        ("TEXT", "because"): r"\because ∵",
         ("ALL", "∀"): r"\forall ∀",
         ("OPEN", "("): r"( \lparen",
         ("OPEN", "["): r"[ \lbrack",
@@ -100,10 +101,11 @@ SYMBOLS = _table(
 STYLES = {
     f"\\{command}": style
     for style, commands in {
-        "bold": "mathbf bm boldsymbol vec pmb bf mathbold symbf overrightarrow underline",
+        "bold": "mathbf bold bm boldsymbol vec pmb bf mathbold symbf overrightarrow underline",
         "script": "mathcal mathscr cal mathfrak",
         "board": "mathbb mathds mathbbm Bbb",
-        "": "mathnormal boxed mathop mathrel mathbin ensuremath smash mathclap cancel",
+        "": "mathnormal boxed mathop mathrel mathbin ensuremath smash mathclap cancel "
+        "red blue green orange purple pink gray",
     }.items()
     for command in commands.split()
 }
