@@ -102,6 +102,7 @@ def main():
     parser.add_argument("--limit", type=float, default=30, help="seconds for each method of a peer")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that a running peer is ended too
     header = ["Workload", "symbell", "symbell, all entries", *options.peers, "Lead"]
     print(f"Seed {options.seed}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")

@@ -41,9 +41,10 @@ def timed(work):
     clear_cache()
     gc.collect()
     signal.setitimer(signal.ITIMER_PROF, limit)
-    start = time.process_time()
+    # While that timer runs, Linux advances the process's clock in whole ticks only.
+    start = time.thread_time()
     result = work()
-    seconds = time.process_time() - start
+    seconds = time.thread_time() - start
     signal.setitimer(signal.ITIMER_PROF, 0)
     return seconds, result
 
