@@ -98,6 +98,35 @@ def by_hand(learner, problem):
         msve.append(((theta @ phi.T) ** 2).mean(1))
 
 
+def returns(rewards, done, gamma, leak=0.0):
+    result, later = np.zeros(len(rewards)), 0.0
+    for t in reversed(range(len(rewards))):
+        result[t] = later = rewards[t] + gamma * later * (leak if done[t] else 1)
+    return result
+
+
+def shrunk(steps):
+    """A failing check: the search, shrinking from this horizon, and the diagnosis."""
+    try:
+        sb.oracle.check(
+            partial(returns, leak=0.3), "discounted_return", sizes={"T": steps}, examples=100
+        )
+    except sb.oracle.Mismatch:
+        return
+    raise SystemExit("The oracle missed the fault.")
+
+
+def test_file(examples):
+    path = Path(FOLDER.name) / "test_value_loss.py"
+    path.write_text(
+        "from symbell import oracle\n"
+        "def test_it():\n"
+        "    loss = lambda predictions, targets: ((predictions - targets) ** 2).mean()\n"
+        f"    oracle.check(loss, 'value_loss', examples={examples})\n"
+    )
+    return path
+
+
 def shown(table):
     return repr(table), table._repr_latex_()
 
@@ -165,6 +194,12 @@ ROWS = {
     "  the same by hand": (lambda _: BAIRD(), partial(by_hand, "td"), [7]),
     "experiment, Baird, TDC, 100 × 10,000": (lambda _: BAIRD(), partial(baird_runs, "tdc"), [7]),
     "  TDC by hand": (lambda _: BAIRD(), partial(by_hand, "tdc"), [7]),
+    "oracle: a failing check, 100 cases (steps)": (int, shrunk, [100, 1000]),
+    "process: the oracle under pytest (cases)": (
+        test_file,
+        partial(command, "-m", "pytest"),
+        [1000, 10_000],
+    ),
     "process: import sympy": (int, lambda _: command("-c", "import sympy"), [0]),
     "process: symbell derive baird": (int, lambda _: symbell("derive", "baird"), [7]),
     "process: symbell guarantees baird": (int, lambda _: symbell("guarantees", "baird"), [7]),
