@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from symbell.exact.ring import Poly, Ring, irreducibles
-from symbell.exact.scalar import Ratio, Scalar, length, ratio, symbols_of
+from symbell.exact.scalar import Ratio, Scalar, from_divisors, length, ratio, symbols_of
 from symbell.exact.tracking import Divisor
 
 # FLINT cannot be interrupted, so a polynomial past these is stated whole. It is as true.
@@ -19,7 +19,7 @@ def denominators(xs: Iterable[Scalar]) -> list[Divisor]:
 
 def conditions(divisors: Iterable[Divisor]) -> list[Scalar]:
     """Expressions that are all non-zero exactly where the divisors are, simplest first."""
-    distinct = dict.fromkeys(ratio(ring, poly, ring.one) for ring, poly in divisors)
+    distinct = dict.fromkeys(from_divisors(divisors))
     factors = dict.fromkeys(
         ratio(x.ring, factor, x.ring.one)
         for x in distinct

@@ -11,8 +11,7 @@ from symbell.exact.scalar import (
     ZERO,
     all_rational,
     dot,
-    is_zero,
-    require_nonzero,
+    vanishes,
 )
 
 
@@ -86,7 +85,6 @@ def _reduce_beside_symbols(matrix: Matrix, right: Matrix) -> dict[int, Row] | No
             reduced[pivot] = {j: x for j, x in row.items() if j < n}
             reduced[pivot] |= {n + j: x for j, x in moved.items()}
         for leftover in moved.values() if pivot >= n else ():
-            if not is_zero(leftover):
-                require_nonzero(leftover)
+            if not vanishes(leftover):
                 return None
     return reduced

@@ -17,7 +17,7 @@ from symbell.exact.convert import to_sympy
 from symbell.exact.expressions import applied
 from symbell.exact.functions import power
 from symbell.exact.reading import read
-from symbell.exact.scalar import Scalar, is_zero, require_nonzero, symbols_of
+from symbell.exact.scalar import Scalar, symbols_of, vanishes
 from symbell.exact.signs import sign, to_float
 from symbell.exact.text import Style
 
@@ -47,11 +47,6 @@ def _sign(x: Scalar) -> int:
     return found
 
 
-def _equal(x: Scalar, y: Scalar) -> bool:
-    require_nonzero(x - y)
-    return is_zero(x - y)
-
-
 def _function(function: sympy.FunctionClass) -> Callable[[Exact], Exact]:
     """NumPy's function of this name calls the method on each entry of an array of objects."""
     return lambda self: Exact(applied(function, self.value))
@@ -66,7 +61,7 @@ class Exact:
     __sub__, __rsub__ = _binary(operator.sub), _binary(operator.sub, swapped=True)
     __truediv__, __rtruediv__ = _binary(operator.truediv), _binary(operator.truediv, swapped=True)
     __pow__, __rpow__ = _binary(power), _binary(power, swapped=True)
-    __eq__ = _binary(_equal)
+    __eq__ = _binary(lambda x, y: vanishes(x - y))
     __lt__, __le__ = _binary(lambda x, y: _sign(x - y) < 0), _binary(lambda x, y: _sign(x - y) <= 0)
     __gt__, __ge__ = _binary(lambda x, y: _sign(x - y) > 0), _binary(lambda x, y: _sign(x - y) >= 0)
     sqrt, exp, log = _function(sympy.sqrt), _function(sympy.exp), _function(sympy.log)

@@ -27,7 +27,7 @@ from symbell.exact.ring import (
     terms_of,
     times,
 )
-from symbell.exact.tracking import record
+from symbell.exact.tracking import Divisor, record
 
 Rational = fmpq
 ZERO = fmpq(0)
@@ -194,6 +194,16 @@ def require_nonzero(x: Scalar) -> None:
     """Record a condition for a result that did not divide by `x`, but rests on it."""
     if isinstance(x, Ratio):
         record([(x.ring, x.num)])
+
+
+def vanishes(x: Scalar) -> bool:
+    """`is_zero`, with the condition under which the answer "no" holds."""
+    require_nonzero(x)
+    return is_zero(x)
+
+
+def from_divisors(divisors: Iterable[Divisor]) -> list[Scalar]:
+    return [ratio(ring, poly, ring.one) for ring, poly in divisors]
 
 
 def symbols_of(xs: Iterable[Scalar]) -> set[sympy.Expr]:

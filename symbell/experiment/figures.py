@@ -11,6 +11,7 @@ import numpy as np
 
 from symbell.errors import InvalidInput
 from symbell.model.labels import shown
+from symbell.model.textfiles import writing
 
 FORMATS = (".png", ".svg", ".pdf")
 
@@ -18,17 +19,17 @@ FORMATS = (".png", ".svg", ".pdf")
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 
 
-def canvas(axes: Any, rows: int, columns: int, size: tuple[float, float], **options: Any) -> Any:
+def canvas(axes: Any, rows: int, columns: int, size: tuple[float, float]) -> Any:
     """The axes that the caller gave, or new ones."""
     if axes is not None:
         return axes
     from matplotlib import pyplot
 
-    return pyplot.subplots(rows, columns, figsize=size, layout="constrained", **options)[1]
+    return pyplot.subplots(rows, columns, figsize=size, layout="constrained")[1]
 
 
-def caption(policy: str, weighting: str | None, *more: str, width: int = 110) -> str:
-    lines = [f"policy: {policy}", *([f"weighting: {weighting}"] if weighting else []), *more]
+def caption(policy: str, weighting: str, *more: str, width: int = 110) -> str:
+    lines = [f"policy: {policy}", f"weighting: {weighting}", *more]
     return "\n".join(textwrap.fill(line, width) for line in lines)
 
 
@@ -50,9 +51,8 @@ def save(axes: Any, path: str | os.PathLike[str]) -> None:
     check_format(path)
     figure = (axes.flat[0] if hasattr(axes, "flat") else axes).figure
     try:
-        figure.savefig(path, dpi=130, bbox_inches="tight")
-    except OSError as error:
-        raise InvalidInput(f"Cannot write {shown(os.fspath(path))}: {error.strerror}.") from None
+        with writing(path):
+            figure.savefig(path, dpi=130, bbox_inches="tight")
     finally:
         pyplot.close(figure)
 

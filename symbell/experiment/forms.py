@@ -14,7 +14,7 @@ from symbell.exact.calculus import derivative
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, combine, dense
 from symbell.exact.scalar import ONE, Scalar, is_zero
-from symbell.exact.signs import to_float
+from symbell.exact.signs import to_float, to_floats
 from symbell.exact.substitution import linear_system, substitute
 from symbell.model.labels import listed
 from symbell.model.mdp import MDP
@@ -30,7 +30,7 @@ OBJECTIVES = {"msve": "MSVE", "msbe": "MSBE", "mspbe": "MSPBE", "mstde": "E[δ²
 
 
 def floats(vector: Vector) -> Floats:
-    return np.array(list(map(to_float, vector)), dtype=float)
+    return np.array(to_floats(vector), dtype=float)
 
 
 def float_matrix(matrix: Matrix, width: int) -> Floats:

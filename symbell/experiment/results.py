@@ -10,9 +10,9 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from symbell.errors import InvalidInput
 from symbell.experiment.forms import OBJECTIVES, Floats
 from symbell.model.labels import shown
+from symbell.model.textfiles import writing
 from symbell.progress import progress
 from symbell.theory.learners import learner_for
 
@@ -59,20 +59,13 @@ class Experiment:
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """One line for each learner, run and step, in full precision."""
-        try:
-            with open(path, "w", newline="", encoding="utf-8") as file:
-                writer = csv.writer(file)
-                writer.writerow(["learner", "run", "step", *COLUMNS])
-                for name, record in self.learners.items():
-                    for run in progress(range(len(record.theta)), "writing"):
-                        columns = [record[column][run].tolist() for column in COLUMNS]
-                        writer.writerows(
-                            zip(repeat(name), repeat(run), self.steps.tolist(), *columns)
-                        )
-        except OSError as error:
-            raise InvalidInput(
-                f"Cannot write {shown(os.fspath(path))}: {error.strerror}."
-            ) from None
+        with writing(path), open(path, "w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(["learner", "run", "step", *COLUMNS])
+            for name, record in self.learners.items():
+                for run in progress(range(len(record.theta)), "writing"):
+                    columns = [record[column][run].tolist() for column in COLUMNS]
+                    writer.writerows(zip(repeat(name), repeat(run), self.steps.tolist(), *columns))
 
     def summary(self) -> str:
         """The errors' median over runs at both ends, and the last tenth's mean sampled loss."""

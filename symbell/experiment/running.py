@@ -31,7 +31,7 @@ from symbell.experiment.sampling import Sampler
 from symbell.model.captions import policy_used, weighting_used
 from symbell.model.labels import quoted
 from symbell.model.mdp import MDP, counted
-from symbell.model.problem import Problem, as_problem, state_weights
+from symbell.model.problem import Problem, as_problem, derived, state_weights
 from symbell.model.reader import brief
 from symbell.progress import progress
 from symbell.theory import dynamics
@@ -190,7 +190,7 @@ class _Plan:
     def _means(self, learner: Learner) -> Iterator[tuple[Any, Floats, Floats]]:
         matrix, right = dynamics.linear_dynamics(self.problem, learner)
         M, c, k = float_matrix(matrix, len(right)), floats(right), self.problem.width
-        loss = Quadratic.of(_mean_loss(self.problem), self.problem.theta)
+        loss = _mean_loss(self.problem)
         z = np.concatenate([self.start, np.zeros(len(c) - k)])
         for times, sizes in self._blocks(learner):
             history = np.empty((len(times), 1, k))
@@ -234,7 +234,8 @@ class _Plan:
         return None
 
 
-def _mean_loss(problem: Problem) -> Scalar:
+@derived
+def _mean_loss(problem: Problem) -> Quadratic:
     """E[ρδ²] under the behaviour policy, which is E[δ²] if that covers the target."""
     values = estimates(problem, read_theta(problem)) + [ZERO] * len(problem.mdp.terminal)
     weights, squares = [], []
@@ -242,7 +243,7 @@ def _mean_loss(problem: Problem) -> Scalar:
         for p, rho, t, reward in row:
             weights.append(d * p * rho)
             squares.append((reward + problem.mdp.gamma * values[t] - values[s]) ** 2)
-    return dot(weights, squares)
+    return Quadratic.of(dot(weights, squares), problem.theta)
 
 
 def _run_by_run(learner: Learner, runs: int) -> Any:

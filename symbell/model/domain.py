@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import sympy
 
 from symbell.errors import InvalidInput, Undecided
 from symbell.exact.calculus import coefficients, denominator
 from symbell.exact.functions import symbol
 from symbell.exact.roots import Interval, real_roots
-from symbell.exact.scalar import ONE, Ratio, Rational, Scalar, all_rational, ratio, symbols_of
+from symbell.exact.scalar import (
+    ONE,
+    Ratio,
+    Rational,
+    Scalar,
+    all_rational,
+    from_divisors,
+    symbols_of,
+)
 from symbell.exact.signs import Range
-from symbell.exact.tracking import Divisor
 from symbell.model.problem import Problem, derived
 
 
@@ -47,10 +52,6 @@ def implied_ranges(problem: Problem) -> dict[sympy.Expr, Range]:
     }
 
 
-def as_scalars(divisors: Iterable[Divisor]) -> list[Scalar]:
-    return [ratio(ring, poly, ring.one) for ring, poly in divisors]
-
-
 def at(problem: Problem, unknown: sympy.Expr, x: Scalar) -> Problem | None:
     """The problem at one value of its symbol, or None if it is not valid there."""
     try:
@@ -69,6 +70,6 @@ def valid_cells(problem: Problem, unknown: sympy.Expr) -> list[Interval]:
         raise Undecided(
             f"Break points in {unknown} cannot be found inside {function}. Give it a number."
         )
-    edges = [*constraints(problem), *as_scalars(problem.divisors)]
+    edges = [*constraints(problem), *from_divisors(problem.divisors)]
     cells = Interval(unknown).split(real_roots([x for x in edges if isinstance(x, Ratio)], unknown))
     return [cell for cell in cells if at(problem, unknown, cell.sample())]

@@ -14,10 +14,11 @@ from symbell.exact.reading import read
 from symbell.exact.scalar import Ratio, Scalar, is_zero, symbols_of
 from symbell.exact.substitution import substitute
 from symbell.exact.text import Style
-from symbell.model.labels import quoted, shown
+from symbell.model.labels import quoted
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem
 from symbell.model.symbols import name_of
+from symbell.model.textfiles import writing
 
 
 def save(problem: Problem | MDP, path: str | os.PathLike[str]) -> None:
@@ -34,10 +35,8 @@ def save(problem: Problem | MDP, path: str | os.PathLike[str]) -> None:
     """
     file = Path(path)
     text = file_text(as_problem(problem), as_json=file.suffix.lower() == ".json")
-    try:
+    with writing(file):
         file.write_bytes(text.encode())
-    except OSError as error:
-        raise InvalidInput(f"Cannot write {shown(file)}: {error.strerror}.") from None
 
 
 def file_text(problem: Problem, *, as_json: bool = False) -> str:

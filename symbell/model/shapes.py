@@ -16,7 +16,7 @@ from symbell.exact.conditions import conditions
 from symbell.exact.functions import symbol
 from symbell.exact.matrices import Vector
 from symbell.exact.roots import Interval
-from symbell.exact.scalar import ZERO, Scalar, is_zero, ratio, symbols_of
+from symbell.exact.scalar import ZERO, Scalar, from_divisors, is_zero, symbols_of
 from symbell.exact.tracking import Divisor
 from symbell.model.labels import Label
 
@@ -126,7 +126,7 @@ class Result:
         return conditions(self.divisors)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        stored = [ratio(ring, poly, ring.one) for ring, poly in self.divisors]
+        stored = from_divisors(self.divisors)
         return _restore, (
             self.data,
             stored,

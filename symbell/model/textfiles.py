@@ -1,8 +1,10 @@
-"""Reading a user's file, with the one set of messages for what can go wrong."""
+"""Reading and writing a user's file, with the one set of messages for what can go wrong."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from symbell.errors import InvalidInput, TooLarge
 from symbell.model.labels import shown
@@ -22,3 +24,11 @@ def read_text(path: str | os.PathLike[str], limit: int) -> str:
     if len(text) > limit:
         raise TooLarge(f"{name} is past the limit of {limit // 2**20} MiB.")
     return text
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {shown(os.fspath(path))}: {error.strerror}.") from None

@@ -15,9 +15,9 @@ import numpy as np
 
 from symbell.errors import InvalidInput
 from symbell.exact.matrices import dense
-from symbell.exact.scalar import ONE, ZERO, Scalar, dot, symbols_of
+from symbell.exact.scalar import ONE, Scalar, dot, symbols_of
 from symbell.exact.signs import to_float
-from symbell.model.problem import Problem, as_problem, feature_rows, state_weights, target_policy
+from symbell.model.problem import Problem, as_problem, feature_rows, state_weights
 from symbell.oracle.arrays import Floats
 from symbell.oracle.calling import Subject, Trial
 from symbell.oracle.planning import (
@@ -31,9 +31,10 @@ from symbell.search.families import Case, Input
 from symbell.search.models import exactly, require_numbers, require_plain
 from symbell.search.spaces import Space
 from symbell.theory.arguments import read_theta
+from symbell.theory.dynamics import steps
+from symbell.theory.learners import FIRST_SAMPLE
 from symbell.theory.residuals import fit_residual
 
-_FIRST = ("next_phi", "reward", "rho")
 _SECOND = {
     "second_phi": Input("k", Kind.FEATURE),
     "second_reward": Input("", Kind.REWARD),
@@ -53,17 +54,6 @@ def sampled_subject(function: Callable[..., Any], options: Options) -> Subject:
     return subject
 
 
-def _draws(problem: Problem, s: int) -> Iterator[tuple[Scalar, Any, float, float]]:
-    """The probability, next features, reward and ρ of each outcome of a state."""
-    target = target_policy(problem)[s]
-    behaving = problem.behaving[s] if problem.behaving else target
-    for action, chance in behaving.items():
-        for p, t, reward in problem.mdp.table.outcomes[s][action] if chance else ():
-            if p:
-                ratio = to_float(target.get(action, ZERO) / chance)
-                yield chance * p, _features(problem, t), to_float(reward), ratio
-
-
 def _features(problem: Problem, s: int) -> Floats:
     rows = feature_rows(problem)
     return np.array([to_float(x) for x in dense(rows[s] if s < len(rows) else {}, problem.width)])
@@ -71,10 +61,13 @@ def _features(problem: Problem, s: int) -> Floats:
 
 def _samples(problem: Problem, second: bool) -> Iterator[tuple[Scalar, Case]]:
     for s, weight in enumerate(state_weights(problem)):
-        draws = list(_draws(problem, s)) if weight else []
+        draws = [
+            (p, _features(problem, t), to_float(reward), to_float(rho))
+            for p, rho, t, reward in (steps(problem)[s] if weight else ())
+        ]
         phi = _features(problem, s)
         for first, other in product(draws, draws if second else [None]):
-            drawn = zip((*_FIRST, *_SECOND), (*first[1:], *(other or first)[1:]), strict=True)
+            drawn = zip((*FIRST_SAMPLE, *_SECOND), (*first[1:], *(other or first)[1:]), strict=True)
             sample = {"phi": phi, **dict(drawn)}
             yield weight * first[0] * (other[0] if other else ONE), sample
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from symbell.errors import InvalidInput, InvalidModel
+from symbell.errors import InvalidInput
 from symbell.exact.functions import symbol
 from symbell.exact.matrices import Vector
 from symbell.exact.scalar import ONE, Scalar, lifted, ring_for
@@ -15,7 +15,7 @@ from symbell.exact.signs import sign
 from symbell.exact.tracking import record
 from symbell.model.columns import by_state
 from symbell.model.labels import key, listed
-from symbell.model.problem import Problem
+from symbell.model.problem import Problem, feature_rows
 from symbell.model.reader import Reader, brief
 from symbell.model.shapes import SolutionSet
 from symbell.model.symbols import name_of, read_argument, read_vector, weight_symbols
@@ -37,7 +37,7 @@ def fresh(problem: Problem, unknowns: Iterable[sympy.Symbol]) -> Vector:
 
 def read_theta(problem: Problem, given: Any = None) -> Vector:
     if problem.approximation is None:
-        raise InvalidModel('This needs `features`: a list for each state, or "tabular".')
+        feature_rows(problem)  # says what is missing
     if given is None:
         return fresh(problem, problem.theta)
     if isinstance(given, Solution):

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 from symbell.errors import InvalidModel
 from symbell.exact.roots import Interval, Root, real_roots
-from symbell.exact.scalar import Rational, symbols_of
+from symbell.exact.scalar import Rational, from_divisors, symbols_of
 from symbell.exact.tracking import tracking
-from symbell.model.domain import as_scalars, at, valid_cells
+from symbell.model.domain import at, valid_cells
 from symbell.model.problem import Problem, derived
 from symbell.theory.policy_iteration import Evaluation, optimum, rows_of
 
@@ -79,7 +79,7 @@ def _cover(task: Problem, cell: Interval) -> list[_Piece]:
             for v, own in zip(best.values, rows_of(task.mdp), strict=True)
             for i in own
         ]
-        singular = real_roots(as_scalars(divisors), unknown)
+        singular = real_roots(from_divisors(divisors), unknown)
         roots, middle = (
             interval.inner(singular | real_roots(gaps, unknown, interval)),
             Root.at(sample),

@@ -20,7 +20,7 @@ from symbell.exact.matrices import (
     sparse,
     transpose,
 )
-from symbell.exact.scalar import ZERO, Scalar, dot, is_zero, require_nonzero
+from symbell.exact.scalar import ZERO, Scalar, dot, vanishes
 from symbell.exact.substitution import substitute
 from symbell.model.features import Approximator
 from symbell.model.labels import Label
@@ -108,16 +108,11 @@ def fit_residual(problem: Problem, theta: Vector) -> tuple[Vector, Solutions]:
     return u, fit(problem, [sparse([x]) for x in u])
 
 
-def _vanishes(x: Scalar) -> bool:
-    require_nonzero(x)
-    return is_zero(x)
-
-
 def _determined(problem: Problem, solutions: Solutions) -> list[bool]:
     """Whether all least-squares fits agree on each state. They do wherever d(s) > 0."""
     return [
         all(
-            _vanishes(dot(row.values(), [free.get(j, ZERO) for j in row]))
+            vanishes(dot(row.values(), [free.get(j, ZERO) for j in row]))
             for free in solutions.kernel.values()
         )
         for row in feature_rows(problem)

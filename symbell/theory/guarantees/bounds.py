@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from symbell.exact.functions import maximum
 from symbell.exact.matrices import Vector
 from symbell.exact.scalar import Scalar, is_zero
-from symbell.model.problem import Problem
+from symbell.model.problem import Problem, derived
 from symbell.theory.gradients import expected_td_update, msbe_gradient
 from symbell.theory.guarantees.assumptions import on_policy
 from symbell.theory.objectives import msbe, msve, value_errors
@@ -29,6 +29,11 @@ def _largest(xs: Vector) -> Scalar:
     return maximum([*xs, *(-x for x in xs)])
 
 
+@derived
+def _least_error(problem: Problem) -> Scalar:
+    return msve.exact(problem, representative(msve_minimizer.exact(problem)))
+
+
 def bounds_at(problem: Problem, theta: Vector) -> list[Bound]:
     """Those that hold at any θ, and those for a TD fixed point or an MSBE minimiser if θ is one."""
     gamma, error = problem.mdp.gamma, msve.exact(problem, theta)
@@ -43,7 +48,7 @@ def bounds_at(problem: Problem, theta: Vector) -> list[Bound]:
     def bound(statement: str, top: Scalar, bottom: Scalar) -> Bound:
         return Bound(statement, error, None if obstacle else top / bottom, obstacle)
 
-    least = msve.exact(problem, representative(msve_minimizer.exact(problem)))
+    least = _least_error(problem)
     result = []
     if all(map(is_zero, expected_td_update.exact(problem, theta))):
         result.append(bound("MSVE ≤ min MSVE/(1 − γ²)", least, 1 - gamma**2))

@@ -21,11 +21,11 @@ from symbell.exact.functions import symbol
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix
 from symbell.exact.roots import Interval, merged, real_roots
-from symbell.exact.scalar import ONE, Scalar, require_nonzero, symbols_of
+from symbell.exact.scalar import ONE, Scalar, from_divisors, require_nonzero, symbols_of
 from symbell.exact.signs import Ranges, sign, sign_within
 from symbell.exact.stability import Spectrum
 from symbell.exact.tracking import record, tracking
-from symbell.model.domain import as_scalars, at, implied_ranges, valid_cells
+from symbell.model.domain import at, implied_ranges, valid_cells
 from symbell.model.pairs import approximated
 from symbell.model.problem import Problem, state_weights
 from symbell.theory.dynamics import linear_dynamics
@@ -109,7 +109,7 @@ def _tests(problem: Problem, learner: Learner) -> _Tests:
         for x in found.positive:
             require_nonzero(x)
     with tracking() as lasting:
-        for x in as_scalars(divisors):
+        for x in from_divisors(divisors):
             require_nonzero(coefficients(x, _RATIO)[-1])
     return _Tests(found.positive, found.reason, conditions(lasting))
 
