@@ -32,6 +32,10 @@ class Spectrum:
         require_nonzero(terms[zeros])
         return cls(zeros, _polynomial(terms[zeros:], symbol(_X), ONE))
 
+    def stepped(self, step: Scalar) -> Spectrum:
+        """The numbers 1 − step·λ, for the eigenvalues λ but 0. The step must not be 0."""
+        return Spectrum(0, _polynomial(coefficients(self.polynomial, _X), 1 - symbol(_X), step))
+
     def right_half_plane(self) -> list[Scalar]:
         """Scalars that are all positive exactly if those eigenvalues have positive real parts."""
         tests = []

@@ -36,7 +36,7 @@ from symbell.model.reader import brief
 from symbell.progress import progress
 from symbell.theory import dynamics
 from symbell.theory.arguments import read_theta
-from symbell.theory.guarantees.rates import rates
+from symbell.theory.guarantees.rates import converges_at
 from symbell.theory.guarantees.schedules import T, read_schedule
 from symbell.theory.guarantees.stability import stability
 from symbell.theory.learners import Learner, learners_for
@@ -229,8 +229,7 @@ class _Plan:
             return None
         matrix, right = dynamics.linear_dynamics(self.problem, learner)
         with suppress(Undecided):
-            found = rates(matrix, right, k, beta[0] / alpha if beta else ONE, alpha)
-            return found is not None and bool(found.step < found.largest_step)
+            return converges_at(matrix, right, k, beta[0] / alpha if beta else ONE, alpha)
         return None
 
 

@@ -190,3 +190,15 @@ def test_the_csv_may_not_replace_the_model(tmp_path):
         "experiment", path, "--learner", "td", "--steps", 1, "--alpha", 1, "--csv", path
     )
     assert (status, sb.load(path)) == (2, BAIRD)
+
+
+@pytest.mark.parametrize("n", [5, 10, 20, 27, 31, 33, 39])
+def test_the_step_size_at_the_edge_of_stability_does_not_converge(n):
+    # One step to the end, with φ² = n/7: the error is multiplied by 1 − αn/7, or −1 at α = 14/n.
+    mdp = sb.MDP([(0, None, 1, 1, 1)], discount=1, terminal=[1])
+    problem = sb.Problem(mdp, features=[f"sqrt({n}/7)"], weighting="uniform")
+    found = [
+        experiment.run(problem, "td", steps=1, alpha=f"14/{n} {nudge}", expected=True)["td"]
+        for nudge in ("- 1/10^70", "", "+ 1/10^70")
+    ]
+    assert [curves.converges for curves in found] == [True, False, False]

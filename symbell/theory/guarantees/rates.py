@@ -29,15 +29,25 @@ class Rates:
     rate: mpmath.mpf
 
 
+def _spectrum(matrix: Matrix, right: Vector, width: int, ratio: Scalar) -> Spectrum | None:
+    """At this β/α. None if the update drifts along the eigenvalue 0, whatever the step size."""
+    solutions = solve_vector(matrix, right)
+    spectrum = Spectrum.of(with_ratio(matrix, width, ratio))
+    return None if solutions is None or spectrum.zeros > len(solutions.kernel) else spectrum
+
+
+def converges_at(matrix: Matrix, right: Vector, width: int, ratio: Scalar, step: Scalar) -> bool:
+    """Whether the update converges at this β/α and step size, decided exactly."""
+    spectrum = _spectrum(matrix, right, width, ratio)
+    return spectrum is not None and all(sign(x) == 1 for x in spectrum.stepped(step).unit_disc())
+
+
 def rates(
     matrix: Matrix, right: Vector, width: int, ratio: Scalar, step: Scalar | None
 ) -> Rates | None:
     """At this β/α, and at the given step size or else the best. None if no step size converges."""
-    solutions = solve_vector(matrix, right)
-    spectrum = Spectrum.of(with_ratio(matrix, width, ratio))
-    if solutions is None or spectrum.zeros > len(solutions.kernel):
-        return None
-    if any(sign(x) != 1 for x in spectrum.right_half_plane()):
+    spectrum = _spectrum(matrix, right, width, ratio)
+    if spectrum is None or any(sign(x) != 1 for x in spectrum.right_half_plane()):
         return None
     context = mpmath.mp.clone()
     context.dps = 2 * DIGITS + 20
