@@ -17,8 +17,8 @@ from symbell.exact.convert import to_sympy
 from symbell.exact.expressions import applied
 from symbell.exact.functions import power
 from symbell.exact.reading import read
-from symbell.exact.scalar import Scalar, symbols_of, vanishes
-from symbell.exact.signs import sign, to_float
+from symbell.exact.scalar import Scalar, vanishes
+from symbell.exact.signs import sign
 from symbell.exact.text import Style
 
 
@@ -82,9 +82,7 @@ class Exact:
         return not self == 0  # noqa: SIM201
 
     def __float__(self) -> float:
-        if symbols_of([self.value]):
-            raise Undecided(f"The update needs {self} as a float.")
-        return to_float(self.value)
+        raise TypeError("a float would round them")
 
     def _sympy_(self) -> sympy.Expr:
         return to_sympy(self.value)

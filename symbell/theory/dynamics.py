@@ -108,7 +108,7 @@ def _users_update(problem: Problem, learner: Learner, inputs: dict[str, Any]) ->
     except TypeError as error:
         raise InvalidInput(
             f"{learner.name} failed on exact numbers: {error}. Use arithmetic and NumPy's "
-            "functions, and do not write into an array of floats."
+            "functions, not those of math or float(), and start an array as np.zeros_like(theta)."
         ) from error
     place, known = f"{learner.name}'s result", [*problem.symbols, *learner.unknowns(problem)]
     vectors = (read_vector(list(map(exact_value, x)), problem.width, place, known) for x in parts)

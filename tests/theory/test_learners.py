@@ -246,7 +246,7 @@ def test_what_needs_linear_features_says_so(quantity):
 
 @pytest.mark.parametrize(
     "scale",
-    [lambda _: 0.05, lambda phi: 1 / np.sqrt(phi @ phi), lambda phi: 1 / math.sqrt(phi @ phi)],
+    [lambda _: 0.05, lambda phi: 1 / np.sqrt(phi @ phi), lambda phi: 1 / np.linalg.norm(phi)],
 )
 def test_floats_in_a_users_update_do_not_round_its_result(scale):
     def scaled(phi, next_phi, reward, gamma, rho, theta):
@@ -256,6 +256,40 @@ def test_floats_in_a_users_update_do_not_round_its_result(scale):
     report = sb.guarantees(sb.examples.load("baird"), scaled)["scaled"]
     assert report.stable is True
     assert report.fixed_point == sb.msbe_minimizer(sb.examples.load("baird"))
+
+
+def filled(array, entries):
+    array[:] = entries
+    return array
+
+
+@pytest.mark.parametrize(
+    "rounded",
+    [
+        lambda phi: phi / math.sqrt(phi @ phi),
+        lambda phi: phi * math.exp(phi[0]),
+        lambda phi: phi * float(phi[0] / 7),
+        lambda phi: (phi / 7).astype(float),
+        lambda phi: filled(np.zeros(len(phi)), phi / np.sqrt(phi @ phi)),
+    ],
+)
+def test_an_update_that_would_round_is_refused_but_still_runs_in_floats(rounded):
+    def update(phi, theta):
+        return -rounded(phi) * (phi @ theta)
+
+    problem = sb.examples.load("baird")
+    with pytest.raises(sb.InvalidInput, match="a float would round"):
+        sb.expected_update(problem, update)
+    curves = sb.experiment.run(problem, update, steps=20, alpha=0.01, theta=[1] * 8)["update"]
+    assert curves.stable is None
+    assert curves["msve"][0, -1] < curves["msve"][0, 0]
+
+
+def test_the_remedy_for_an_array_of_floats_is_exact():
+    def update(phi, theta):
+        return filled(np.zeros_like(theta), np.sqrt(2 * phi))
+
+    assert sb.expected_update(sb.examples.load("w_to_2w"), update)[0] == sympy.sqrt(2)
 
 
 def test_a_users_update_compares_by_value():
