@@ -1,4 +1,4 @@
-"""Every limit on input and on the growth of a result. docs/limits.md explains each."""
+"""Every limit on input and on the growth of a result. The manual explains each."""
 
 FILE_BYTES = 64 * 2**20
 STATES = 100_000
@@ -25,3 +25,23 @@ DRAWN_STATES = 64
 RECORDED_POINTS = 20_000_000
 MATRIX_ENTRIES = 10_000_000
 DIGITS = 10_000
+
+# The oracle.
+EXAMPLES = 1_000_000
+VECTORS = 100_000
+
+# The checker.
+DOCUMENT_BYTES = 16 * 2**20
+INCLUDE_DEPTH = 20
+FORMULA_CHARACTERS = 20_000
+FORMULA_TOKENS = 20_000
+FORMULA_NESTING = 25
+SIDE_TOKENS = 1_000
+TREE_NODES = 5_000
+TREE_DEPTH = 120
+READINGS = 48
+FORMULA_EXPONENT = 200
+NUMBER_BITS = 200_000
+SUM_TERMS = 200
+PATHS = 3_000
+STEP_WORK = 1_500_000

@@ -53,7 +53,7 @@ def test_the_manual_names_every_quantity():
 
 
 def test_the_manual_states_every_limit():
-    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = "".join(x.read_text(encoding="utf-8") for x in PAGES if x.name.endswith("limits.md"))
     for name, value in vars(limits).items():
         if name.isupper():
             assert (f"{value // 2**20} MiB" if name.endswith("BYTES") else f"{value:,}") in page, (

@@ -12,6 +12,7 @@ from symbell.derivations import Report, check_files
 from symbell.errors import InvalidInput
 from symbell.model.labels import shown
 from symbell.model.saving import file_text
+from symbell.model.textfiles import writing
 
 
 def check(options: Namespace) -> int:
@@ -22,7 +23,7 @@ def check(options: Namespace) -> int:
     if options.save is not None:
         report = replace(report, notes=(*report.notes, *_save(report, Path(options.save))))
     if options.json:
-        print(json.dumps(report.as_json(), indent=1))
+        print(json.dumps(report.to_json(), indent=1))
     else:
         print(report.text(strict=options.strict, everything=options.all))
     is_incomplete = options.strict and not report.is_complete
@@ -40,14 +41,12 @@ def _save(report: Report, folder: Path) -> list[str]:
             step.counterexample.problem
         )
         stem, copy = f"{Path(step.file).stem}-{step.line}", 1
-        try:
+        with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
             path = folder / f"{stem}.toml"
             while path.exists() and path.read_bytes() != text.encode():
                 copy += 1
                 path = folder / f"{stem}-{copy}.toml"
             path.write_bytes(text.encode())
-        except OSError as error:
-            raise InvalidInput(f"Cannot write to {shown(folder)}: {error.strerror}.") from None
         notes.append(f"{step.place}: counterexample saved as {path}")
     return notes

@@ -44,7 +44,9 @@ def experiment(options: Namespace) -> int:
 
 def plot(options: Namespace) -> int:
     tools, problem = _tools(options.file), problem_from(options)
-    if options.picture == "graph":
+    if options.picture == "transition-graph":
+        if options.theta is not None:
+            raise InvalidInput("The transition graph does not depend on --theta. Leave it out.")
         axes = tools.transition_graph(problem)
     else:
         axes = getattr(tools, options.picture)(problem, entries(options, "theta"))

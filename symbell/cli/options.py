@@ -44,7 +44,7 @@ def add_commands(command: AddCommand) -> None:
     )
     plot = command("plot", "learning:plot", "draw a model's geometry, objectives or graph")
     _add_model(plot)
-    plot.add_argument("picture", choices=["geometry", "contours", "graph"])
+    plot.add_argument("picture", choices=["geometry", "contours", "transition-graph"])
     plot.add_argument("file", metavar="FILE", help="a name that ends in .png, .svg or .pdf")
     plot.add_argument(
         "--theta", metavar="1,2", help="the weights; for contours, name those that vary"
@@ -75,13 +75,7 @@ def _add_check_commands(command: AddCommand) -> None:
         help="a file that defines macros: TeX, conf.py, _config.yml or a page template",
     )
     check.add_argument("--model", help="the model file or example that worked examples are about")
-    check.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="put a value for a symbol of the model, or for its discount",
-    )
+    _add_set(check, "put a value for a symbol of the model, or for its discount")
     check.add_argument("--strict", action="store_true", help="fail on steps that were not read")
     check.add_argument("--all", action="store_true", help="print every step, not only findings")
     check.add_argument("--json", action="store_true", help="print every step as JSON")
@@ -104,13 +98,7 @@ def _add_oracle_commands(command: AddCommand) -> None:
         default="float64",
         help="the type that your code computes in, which sets the tolerances; default: float64",
     )
-    vectors.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="hold an input fixed, as in truncated=false; mask=... lets the mask vary",
-    )
+    _add_set(vectors, "hold an input fixed, as in truncated=false; mask=... lets the mask vary")
     vectors.add_argument("--json", action="store_true", help="the output is JSON either way")
 
     judge = command("judge", "oracle:judge", "judge the answers that your code gave to those cases")
@@ -156,18 +144,16 @@ def _add_experiment(command: argparse.ArgumentParser) -> None:
 
 def _add_model(command: argparse.ArgumentParser) -> None:
     command.add_argument("model", metavar="MODEL", help="a TOML or JSON file, or an example's name")
-    command.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="put a value for a symbol, or for the discount, before solving",
-    )
+    _add_set(command, "put a value for a symbol, or for the discount, before solving")
     command.add_argument(
         "--weighting",
         metavar="NAME",
         help="use stationary, visitation, discounted or uniform in place of the model's weighting",
     )
+
+
+def _add_set(command: argparse.ArgumentParser, purpose: str) -> None:
+    command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help=purpose)
 
 
 def _digits(text: str) -> int:

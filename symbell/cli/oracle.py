@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from symbell import limits
-from symbell.errors import InvalidInput, TooLarge
+from symbell.errors import InvalidInput
 from symbell.model.labels import quoted, shown
+from symbell.model.textfiles import read_bytes
 from symbell.oracle import vectors as files
 from symbell.oracle.specs import SPECS
 
@@ -57,13 +57,7 @@ def judge(options: Namespace) -> int:
 
 
 def _read(path: str) -> Any:
-    try:
-        with Path(path).open("rb") as stream:
-            data = stream.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {shown(path)}: {error.strerror}.") from None
-    if len(data) > limits.FILE_BYTES:
-        raise TooLarge(f"{shown(path)} is past the limit of {limits.FILE_BYTES // 2**20} MiB.")
+    data = read_bytes(path, limits.FILE_BYTES)
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from symbell.derivations import limits, worked
+from symbell import limits
+from symbell.derivations import worked
 from symbell.derivations.counterexamples import counterexample, written
 from symbell.derivations.doubts import RESUMED, Circumstances, doubt_about, sets_number
 from symbell.derivations.evidence import hypotheses, samples, symbolic
@@ -224,7 +225,7 @@ class Judge:
         repair = None if is_hopeless else self._repair(first.case, only_slips=bool(doubt))
         if doubt and not self.is_slip:
             raise Unread(f"it is not true in general, but {doubt}")
-        self.meter = Meter(limits.WORK // 2)
+        self.meter = Meter(limits.STEP_WORK // 2)
         case = first.case if tie else first.search.smallest(first.case)
         step = Step(
             "refuted",

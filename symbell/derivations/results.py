@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any, Literal
 
+from symbell.model.counts import counted
 from symbell.model.labels import shown
-from symbell.model.mdp import counted
 from symbell.model.problem import Problem
 
 Verdict = Literal[
@@ -95,7 +95,7 @@ class Step:
     def __repr__(self) -> str:
         return str(self)
 
-    def as_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         example = self.counterexample
         fields = {name: getattr(self, name) for name in ("file", "line", "latex", "verdict")}
         return fields | {
@@ -184,9 +184,9 @@ class Report:
     def __repr__(self) -> str:
         return self.text()
 
-    def as_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         return {
-            "steps": [step.as_json() for step in self.steps],
+            "steps": [step.to_json() for step in self.steps],
             "counts": self.counts,
             "files": list(map(asdict, self.files)),
             "notes": self.notes,

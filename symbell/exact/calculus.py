@@ -8,7 +8,14 @@ from symbell.exact.enclosure import leaves
 from symbell.exact.expressions import from_sympy
 from symbell.exact.functions import symbol
 from symbell.exact.ring import Poly, Ring, irreducibles, times
-from symbell.exact.scalar import ONE, ZERO, Ratio, Scalar, dot, ratio
+from symbell.exact.scalar import (
+    ONE,
+    ZERO,
+    Ratio,
+    Scalar,
+    dot,
+    ratio,
+)
 from symbell.exact.signs import Ranges, sign_within
 from symbell.exact.tracking import record
 
@@ -77,3 +84,14 @@ def open_sign(x: Scalar, ranges: Ranges) -> Scalar:
     for factor, power in factors(x) + factors(denominator(x)):
         rest *= (sign_within(factor, ranges) or factor) if power % 2 else 1
     return rest
+
+
+def degree_in(x: Scalar, unknowns: tuple[sympy.Symbol, ...]) -> int | None:
+    """The total degree in these symbols; None if x is not a polynomial in them."""
+    if not isinstance(x, Ratio):
+        return 0
+    generators = x.ring.generators
+    own = [i for i in x.ring.used(x.num, x.den) if leaves(generators[i].expr) & set(unknowns)]
+    if any(generators[i].expr not in unknowns or x.den.degrees()[i] for i in own):
+        return None
+    return max(sum(int(powers[i]) for i in own) for powers in x.num.monoms())

@@ -13,6 +13,14 @@ from symbell.exact.scalar import Ratio, Scalar, length, total
 _BITS = math.ceil(limits.ENTRY_DIGITS * math.log2(10))
 
 
+def too_many_digits() -> TooLarge:
+    return TooLarge(f"A number may have at most {limits.ENTRY_DIGITS:,} digits.")
+
+
+def too_deep() -> TooLarge:
+    return TooLarge(f"Brackets may nest at most {limits.NESTING} deep.")
+
+
 def _measure(x: Scalar) -> tuple[int, int]:
     """Degree, and bits in the longest integer."""
     if not isinstance(x, Ratio):
@@ -26,7 +34,7 @@ def _check(terms: int, degree: int, bits: int) -> None:
     if degree > limits.EXPONENT:
         raise TooLarge(f"An entry may have degree at most {limits.EXPONENT:,}.")
     if bits > _BITS:
-        raise TooLarge(f"A number may have at most {limits.ENTRY_DIGITS:,} digits.")
+        raise too_many_digits()
 
 
 def checked(x: Scalar) -> Scalar:

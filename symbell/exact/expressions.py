@@ -9,10 +9,16 @@ import sympy
 from flint import fmpq
 
 from symbell import limits
-from symbell.errors import InvalidInput, TooLarge
+from symbell.errors import InvalidInput
 from symbell.exact import functions
 from symbell.exact.enclosure import is_leaf
-from symbell.exact.entries import checked, entry_power, entry_product, entry_sum
+from symbell.exact.entries import (
+    checked,
+    entry_power,
+    entry_product,
+    entry_sum,
+    too_deep,
+)
 from symbell.exact.floats import float_entry
 from symbell.exact.scalar import ONE, Scalar
 
@@ -34,7 +40,7 @@ def from_sympy(expr: sympy.Expr, bindings: Bindings, depth: int = 0) -> Scalar:
     if expr.is_NumberSymbol or isinstance(expr, sympy.CRootOf):
         return functions.opaque(expr, [])
     if depth > 2 * limits.NESTING:
-        raise TooLarge(f"Brackets may nest at most {limits.NESTING} deep.")
+        raise too_deep()
     known = expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function or expr.func is sympy.Max
     if (
         not known

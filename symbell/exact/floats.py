@@ -11,8 +11,8 @@ import sympy
 from flint import fmpq, fmpz
 
 from symbell import limits
-from symbell.errors import InvalidInput, TooLarge
-from symbell.exact.entries import checked
+from symbell.errors import InvalidInput
+from symbell.exact.entries import checked, too_many_digits
 from symbell.exact.scalar import Scalar
 
 DOUBLE_EPSILON = sys.float_info.epsilon
@@ -42,7 +42,7 @@ def read_decimal(number: Decimal) -> fmpq:
         raise InvalidInput("NaN and infinity are not allowed. Give a finite number.")
     _, digits, exponent = number.as_tuple()
     if len(digits) + abs(int(exponent)) > 2 * limits.ENTRY_DIGITS:
-        raise TooLarge(f"A number may have at most {limits.ENTRY_DIGITS:,} digits.")
+        raise too_many_digits()
     numerator, denominator = number.as_integer_ratio()
     return fmpq(fmpz(numerator), fmpz(denominator))
 
@@ -84,7 +84,7 @@ def float_entry(value: Any) -> Entry:
     try:
         number = Decimal(str(value))
     except ArithmeticError:
-        raise TooLarge(f"A number may have at most {limits.ENTRY_DIGITS:,} digits.") from None
+        raise too_many_digits() from None
     digits = read_decimal(number)
     checked(digits)
     if len(number.as_tuple().digits) > 19:

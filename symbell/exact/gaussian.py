@@ -6,14 +6,9 @@ import math
 from functools import cache, cached_property
 from itertools import combinations_with_replacement
 
-import sympy
-
-from symbell.exact.characteristic import characteristic_polynomial
-from symbell.exact.enclosure import leaves
 from symbell.exact.linear import solve
 from symbell.exact.matrices import Matrix, Vector, apply, product, sparse
-from symbell.exact.scalar import ONE, Ratio, Rational, Scalar, dot, integer_power, is_zero
-from symbell.exact.signs import sign_within
+from symbell.exact.scalar import ONE, Rational, Scalar, dot, integer_power
 
 
 class Lattice:
@@ -63,23 +58,3 @@ class Lattice:
 
 def _lowered(powers: tuple[int, ...], i: int) -> tuple[int, ...]:
     return (*powers[:i], powers[i] - 1, *powers[i + 1 :])
-
-
-def degree_in(x: Scalar, unknowns: tuple[sympy.Symbol, ...]) -> int | None:
-    """The total degree in these symbols; None if x is not a polynomial in them."""
-    if not isinstance(x, Ratio):
-        return 0
-    generators = x.ring.generators
-    own = [i for i in x.ring.used(x.num, x.den) if leaves(generators[i].expr) & set(unknowns)]
-    if any(generators[i].expr not in unknowns or x.den.degrees()[i] for i in own):
-        return None
-    return max(sum(int(powers[i]) for i in own) for powers in x.num.monoms())
-
-
-def is_covariance(matrix: list[Vector]) -> bool:
-    """Symmetric, and not shown to have a negative eigenvalue."""
-    n = len(matrix)
-    if not all(is_zero(matrix[i][j] - matrix[j][i]) for i in range(n) for j in range(i)):
-        return False
-    terms = characteristic_polynomial([sparse(-x for x in row) for row in matrix])
-    return all(sign_within(c, {}) != -1 for c in terms)

@@ -118,3 +118,9 @@ def product(left: Matrix, right: Matrix) -> Matrix:
         result = to_flint(left, len(right)) * to_flint(right, width)
         return [sparse(row) for row in result.tolist()]
     return [combine((x, right[j]) for j, x in row.items()) for row in left]
+
+
+def restricted(matrix: Matrix, members: Sequence[int]) -> Matrix:
+    """These rows, and the same columns."""
+    place = {s: i for i, s in enumerate(members)}
+    return [{place[t]: x for t, x in matrix[s].items() if t in place} for s in members]

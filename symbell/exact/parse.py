@@ -15,7 +15,14 @@ from flint import fmpq
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
 from symbell.exact import functions
-from symbell.exact.entries import checked, entry_power, entry_product, entry_sum
+from symbell.exact.entries import (
+    checked,
+    entry_power,
+    entry_product,
+    entry_sum,
+    too_deep,
+    too_many_digits,
+)
 from symbell.exact.expressions import applied
 from symbell.exact.floats import read_decimal
 from symbell.exact.scalar import ONE, Scalar
@@ -102,7 +109,7 @@ class _Arithmetic:
         try:
             return checked(read_decimal(Decimal(token[0])))
         except InvalidOperation:
-            raise TooLarge(f"A number may have at most {limits.ENTRY_DIGITS:,} digits.") from None
+            raise too_many_digits() from None
 
     def name(self, token: list[str]) -> Scalar:
         name = canonical_name(str(token[0]))
@@ -138,7 +145,7 @@ def parse(text: str) -> Scalar:
         raise TooLarge(f"An entry may have at most {limits.ENTRY_CHARACTERS:,} characters.")
     text = _plain(text)
     if max(accumulate((c == "(") - (c == ")") for c in text), default=0) > limits.NESTING:
-        raise TooLarge(f"Brackets may nest at most {limits.NESTING} deep.")
+        raise too_deep()
     import lark
 
     try:

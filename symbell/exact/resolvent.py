@@ -10,7 +10,7 @@ from symbell.exact.characteristic import solve_by_characteristic, suits_characte
 from symbell.exact.growth import check_solution_size
 from symbell.exact.kronecker import solve_by_kronecker, suits_kronecker
 from symbell.exact.linear import solve_vector
-from symbell.exact.matrices import Matrix, Row, Vector, entries, sparse, to_flint
+from symbell.exact.matrices import Matrix, Row, Vector, entries, restricted, sparse, to_flint
 from symbell.exact.monomials import Monomials
 from symbell.exact.ring import check_bytes
 from symbell.exact.scalar import ONE, ZERO, Scalar, all_rational, dot, size
@@ -36,8 +36,7 @@ def resolve(transition: Matrix, discount: Scalar, reward: Vector) -> Vector:
             s = members[0]
             values[s] = reward[s] + discount * _expected(transition[s], values)
         else:
-            place = {s: i for i, s in enumerate(members)}
-            block = [{place[t]: p for t, p in transition[s].items() if t in place} for s in members]
+            block = restricted(transition, members)
             # The members' own values are still zero.
             right = [reward[s] + discount * _expected(transition[s], values) for s in members]
             for s, x in zip(members, _resolve_block(block, discount, right), strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import mpmath
@@ -10,9 +11,10 @@ import sympy
 from symbell.exact.calculus import coefficients, factors
 from symbell.exact.characteristic import characteristic_polynomial
 from symbell.exact.functions import symbol
-from symbell.exact.matrices import Matrix, Vector
+from symbell.exact.matrices import Matrix, Vector, sparse
 from symbell.exact.roots import complex_roots
 from symbell.exact.scalar import ONE, ZERO, Scalar, dot, integer_power, is_zero, require_nonzero
+from symbell.exact.signs import sign, sign_within
 
 _X = sympy.Dummy("x")
 
@@ -75,3 +77,21 @@ def _routh(terms: Vector) -> list[Scalar]:
         share, padded = upper[0] / lower[0], [*lower[1:], ZERO]
         upper, lower = lower, [a - share * b for a, b in zip(upper[1:], padded, strict=False)]
     return column
+
+
+def _eigenvalue_sums(symmetric: Iterable[Iterable[Scalar]]) -> Vector:
+    """The coefficients of det(xI + M). None is negative exactly if no eigenvalue is."""
+    return characteristic_polynomial([sparse(-x for x in row) for row in symmetric])
+
+
+def is_covariance(matrix: list[Vector]) -> bool:
+    """Symmetric, and not shown to have a negative eigenvalue."""
+    n = len(matrix)
+    if not all(is_zero(matrix[i][j] - matrix[j][i]) for i in range(n) for j in range(i)):
+        return False
+    return all(sign_within(c, {}) != -1 for c in _eigenvalue_sums(matrix))
+
+
+def is_positive_definite(symmetric: Iterable[Iterable[Scalar]]) -> bool:
+    """For a matrix of numbers."""
+    return all(sign(c) == 1 for c in _eigenvalue_sums(symmetric))

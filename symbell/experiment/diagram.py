@@ -9,12 +9,11 @@ from symbell.errors import InvalidInput
 from symbell.exact.matrices import Vector
 from symbell.exact.scalar import dot, symbols_of
 from symbell.exact.signs import to_float
-from symbell.experiment.figures import COLOURS, canvas, caption
+from symbell.experiment.figures import COLOURS, add_title, canvas
 from symbell.experiment.forms import numeric
-from symbell.model.captions import policy_used, weighting_used
+from symbell.model.captions import theta_used
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem, state_weights
-from symbell.model.reader import brief
 from symbell.theory.arguments import read_theta
 from symbell.theory.objectives import msbe, mspbe, msve
 from symbell.theory.residuals import estimates, fit_residual
@@ -80,10 +79,8 @@ def geometry(problem: Problem | MDP, theta: Any, ax: Any = None) -> Any:
     ax.set_aspect("equal", adjustable="box")
     ax.set_axis_off()
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
-    at = f"θ = ({', '.join(map(brief, weights[:12]))}{', …' * (len(weights) > 12)})"
-    note = f"{at}; coloured and dashed lines have their true lengths in the D-norm"
-    text = caption(policy_used(problem), weighting_used(problem), note, width=95)
-    ax.set_title(text, fontsize=9, parse_math=False)
+    note = f"{theta_used(weights)}; coloured and dashed lines have their true lengths in the D-norm"
+    add_title(ax, problem, note)
     return ax
 
 

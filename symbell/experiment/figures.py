@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from symbell.errors import InvalidInput
+from symbell.model.captions import policy_used, weighting_used
 from symbell.model.labels import shown
+from symbell.model.problem import Problem
 from symbell.model.textfiles import writing
 
 FORMATS = (".png", ".svg", ".pdf")
@@ -31,6 +33,11 @@ def canvas(axes: Any, rows: int, columns: int, size: tuple[float, float]) -> Any
 def caption(policy: str, weighting: str, *more: str, width: int = 110) -> str:
     lines = [f"policy: {policy}", f"weighting: {weighting}", *more]
     return "\n".join(textwrap.fill(line, width) for line in lines)
+
+
+def add_title(ax: Any, problem: Problem, *more: str) -> None:
+    text = caption(policy_used(problem), weighting_used(problem), *more, width=90)
+    ax.set_title(text, fontsize=9, parse_math=False)
 
 
 def check_format(path: str | os.PathLike[str]) -> None:

@@ -9,17 +9,16 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from symbell.errors import InvalidInput
 from symbell.exact.calculus import derivative
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, combine, dense
 from symbell.exact.scalar import ONE, Scalar, is_zero
 from symbell.exact.signs import to_float, to_floats
 from symbell.exact.substitution import linear_system, substitute
-from symbell.model.labels import listed
 from symbell.model.mdp import MDP
 from symbell.model.pairs import approximated
 from symbell.model.problem import Problem, as_problem, derived, feature_rows
+from symbell.model.symbols import require_numbers
 from symbell.progress import progress
 from symbell.theory import objectives
 from symbell.theory.arguments import read_theta
@@ -43,9 +42,7 @@ def float_matrix(matrix: Matrix, width: int) -> Floats:
 def numeric(model: Problem | MDP) -> Problem:
     """The problem that the linear features approximate, which may hold no symbol."""
     problem = as_problem(model)
-    if problem.symbols:
-        names = listed(map(str, problem.symbols))
-        raise InvalidInput(f"This needs numbers for {names}. Give them with problem.subs or --set.")
+    require_numbers(problem.symbols)
     feature_rows(problem)
     return approximated(problem)
 

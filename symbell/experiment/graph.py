@@ -11,8 +11,7 @@ from symbell import limits
 from symbell.errors import TooLarge
 from symbell.exact import graphs
 from symbell.exact.scalar import ONE
-from symbell.experiment.figures import COLOURS, canvas, caption
-from symbell.model.captions import policy_used, weighting_used
+from symbell.experiment.figures import COLOURS, add_title, canvas
 from symbell.model.labels import shown
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem
@@ -83,11 +82,7 @@ def transition_graph(problem: Problem | MDP, ax: Any = None) -> Any:
     heights = [place.imag for place in places.values()]
     ax.set(xlim=(-1.75, 1.75), ylim=(min(heights) - 0.6, max(heights) + 0.6), aspect="equal")
     ax.set_axis_off()
-    ax.set_title(
-        caption(policy_used(problem), weighting_used(problem), width=90),
-        fontsize=9,
-        parse_math=False,
-    )
+    add_title(ax, problem)
     return ax
 
 

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from symbell.errors import InvalidInput
-from symbell.exact.gaussian import degree_in
+from symbell.exact.calculus import degree_in
 from symbell.exact.scalar import symbols_of
 from symbell.exact.substitution import substitute
-from symbell.experiment.figures import COLOURS, canvas, caption, fit_scale
+from symbell.experiment.figures import COLOURS, add_title, canvas, fit_scale
 from symbell.experiment.forms import OBJECTIVES, Floats, Quadratic, closed_forms, numeric
-from symbell.model.captions import policy_used, weighting_used
+from symbell.model.captions import theta_used
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem
-from symbell.model.reader import brief
 from symbell.theory.arguments import read_theta
 
 _MARKERS = ("o", "s", "D", "^")
@@ -61,12 +60,8 @@ def contours(problem: Problem | MDP, theta: Any = None, ax: Any = None) -> Any:
     else:
         ax.set(ylim=(grids[1][0], grids[1][-1]), ylabel=str(free[1]), aspect="equal")
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=2, frameon=False, fontsize=9)
-    at = [f"θ = ({', '.join(map(brief, weights))})"] * (theta is not None)
-    ax.set_title(
-        caption(policy_used(problem), weighting_used(problem), *at, width=90),
-        fontsize=9,
-        parse_math=False,
-    )
+    at = [theta_used(weights)] * (theta is not None)
+    add_title(ax, problem, *at)
     return ax
 
 

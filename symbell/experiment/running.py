@@ -29,8 +29,8 @@ from symbell.experiment.forms import (
 from symbell.experiment.results import COLUMNS, Curves, Experiment
 from symbell.experiment.sampling import Sampler
 from symbell.model.captions import policy_used, weighting_used
-from symbell.model.labels import quoted
-from symbell.model.mdp import MDP, counted
+from symbell.model.counts import counted, whole_number
+from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem, derived, state_weights
 from symbell.model.reader import brief
 from symbell.progress import progress
@@ -74,16 +74,8 @@ def run(
     (False, (5, 201))
     """
     original, subject, chosen = as_problem(problem), numeric(problem), learners_for(learners)
-    for name, count, least in [
-        ("steps", steps, 0),
-        ("runs", runs, 1),
-        ("seed", seed, 0),
-        ("every", every, 1),
-    ]:
-        if not isinstance(count, int | np.integer) or count < least:
-            raise InvalidInput(
-                f"{name} must be a whole number from {least}; found {quoted(count)}."
-            )
+    steps, runs = whole_number(steps, "steps", 0), whole_number(runs, "runs", 1)
+    seed, every = whole_number(seed, "seed", 0), whole_number(every, "every", 1)
     if expected and trajectories:
         raise InvalidInput("Expected updates draw no samples, so they cannot follow trajectories.")
     if trajectories and subject is not original:

@@ -1,10 +1,10 @@
-"""How a report names the policy and the weighting that it used."""
+"""How a report names the policy, the weighting and the weights that it used."""
 
 from __future__ import annotations
 
+from symbell.exact.matrices import Vector
 from symbell.exact.scalar import ONE
 from symbell.model.columns import Policy
-from symbell.model.features import Features
 from symbell.model.labels import shown
 from symbell.model.problem import Problem
 from symbell.model.reader import brief
@@ -17,11 +17,14 @@ def policy_used(problem: Problem) -> str:
 
 
 def weighting_used(problem: Problem) -> str:
-    features = problem.approximation
-    if problem.weights is None or not (isinstance(features, Features) and features.by_action):
+    if problem.weights is None or not problem.by_action:
         return _over_states(problem)
     chooser = "target" if problem.behaving is None else "behaviour"
     return f"{_over_states(problem)}; actions from the {chooser} policy"
+
+
+def theta_used(theta: Vector) -> str:
+    return f"θ = ({', '.join(map(brief, theta[:12]))}{', …' * (len(theta) > 12)})"
 
 
 def _over_states(problem: Problem) -> str:

@@ -101,9 +101,3 @@ def closed_classes(chain: Chain) -> list[list[int]]:
         ):
             classes.append(members)
     return sorted(classes)
-
-
-def restricted(transition: Matrix, members: Sequence[int]) -> Matrix:
-    """The rows and columns of these states."""
-    place = {s: i for i, s in enumerate(members)}
-    return [{place[t]: p for t, p in transition[s].items() if t in place} for s in members]

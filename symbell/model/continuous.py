@@ -17,19 +17,19 @@ import sympy
 
 from symbell import limits
 from symbell.errors import InvalidInput, InvalidModel, TooLarge
-from symbell.exact.calculus import open_sign
+from symbell.exact.calculus import degree_in, open_sign
 from symbell.exact.convert import to_sympy
 from symbell.exact.functions import symbol
-from symbell.exact.gaussian import Lattice, degree_in, is_covariance
+from symbell.exact.gaussian import Lattice
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, apply, combine, dense, product, sparse, transpose
 from symbell.exact.scalar import ONE, ZERO, Scalar, dot, symbols_of
 from symbell.exact.signs import sign
-from symbell.exact.stability import Spectrum
+from symbell.exact.stability import Spectrum, is_covariance
 from symbell.exact.substitution import substitute
 from symbell.exact.tracking import tracking
+from symbell.model.counts import counted
 from symbell.model.labels import quoted
-from symbell.model.mdp import counted
 from symbell.model.problem import Problem
 from symbell.model.reader import Reader, as_list, brief
 from symbell.model.symbols import bind, checked_symbols, named_values, read_argument, weight_symbols
@@ -155,7 +155,7 @@ class LinearGaussian:
         degrees = [degree_in(x, self.state) for x in self.parts.get("features", ())]
         if None in degrees:
             raise InvalidModel("features: each must be a polynomial in the state.")
-        return max(2, *filter(None, degrees), 2)
+        return max([2, *filter(None, degrees)])
 
     @cached_property
     def _closed_loop(self) -> Matrix:

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 import sympy
 
 from symbell import limits
-from symbell.errors import InvalidInput, TooLarge
+from symbell.errors import TooLarge
 from symbell.exact.functions import symbol
 from symbell.exact.scalar import Scalar, total
+from symbell.model.counts import whole_number
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem
 
@@ -25,10 +26,8 @@ def generic(
     >>> generic(2, features=1).symbols
     (d_1, gamma, mu_1, p_1_1, p_2_1, phi_1_1, phi_2_1, r_1_1, r_1_2, r_2_1, r_2_2)
     """
-    if any(type(n) is not int for n in (states, actions, features)):
-        raise InvalidInput("The numbers of states, actions and features must be whole numbers.")
-    if min(states, actions, features + 1) < 1:
-        raise InvalidInput("A generic model needs a state and an action; features may be 0.")
+    states, actions = whole_number(states, "states", 1), whole_number(actions, "actions", 1)
+    features = whole_number(features, "features", 0)
     if states * (states * actions + features) > limits.SYMBOLS:
         raise TooLarge(f"That model would have more than {limits.SYMBOLS:,} symbols.")
     indices = range(1, states + 1)

@@ -17,6 +17,7 @@ from symbell.exact.signs import Range
 from symbell.model.arrays import array_rows, terminal_indices
 from symbell.model.chains import Chain, absorbing_states, chain_of, never_ending
 from symbell.model.columns import read_start
+from symbell.model.counts import counted
 from symbell.model.environments import environment_parts
 from symbell.model.labels import Label, listed
 from symbell.model.reader import Reader, brief
@@ -182,15 +183,19 @@ class MDP:
     def has_choice(self) -> bool:
         return any(len(choices) > 1 for choices in self.table.outcomes)
 
+    @property
+    def first_choice(self) -> Label:
+        """The first state that has a choice of actions."""
+        return next(state for state, actions in self.actions.items() if len(actions) > 1)
+
     @cached_property
     def undiscounted(self) -> bool:
         return is_zero(self.gamma - ONE)
 
     def size(self) -> str:
         actions = sum(action is not None for action in self.table.actions)
-        return counted(len(self.states), "state") + f", {counted(actions, 'action')}" * bool(
-            actions
-        )
+        states = counted(len(self.states), "state")
+        return f"{states}, {counted(actions, 'action')}" if actions else states
 
     def __getstate__(self) -> dict[str, Any]:
         return {part.name: getattr(self, part.name) for part in fields(self)}
@@ -200,10 +205,6 @@ class MDP:
 
     def __repr__(self) -> str:
         return f"MDP({self.size()}, discount {brief(self.gamma)})"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _read_discount(reader: Reader, given: Any) -> Scalar:

@@ -10,7 +10,7 @@ from symbell.model.columns import Policy
 from symbell.model.features import Features
 from symbell.model.labels import Label
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, derived, state_weights, target_policy
+from symbell.model.problem import Problem, derived, feature_rows, state_weights, target_policy
 from symbell.model.transitions import Outcome
 
 
@@ -59,9 +59,9 @@ def approximated(problem: Problem) -> Problem:
 
     A pair is weighted by d(s)·b(a | s), with the behaviour policy b if there is one.
     """
-    features, mdp = problem.approximation, problem.mdp
-    if not (isinstance(features, Features) and features.by_action):
+    if not problem.by_action:
         return problem
+    mdp = problem.mdp
     labels: list[Label] = [*pairs_of(mdp), *mdp.terminal[:1]]
     chain = pair_chain(problem, list(map(list, mdp.pairs.outcomes)))
     weights = problem.weights and spread(
@@ -72,6 +72,6 @@ def approximated(problem: Problem) -> Problem:
     plain = MDP(rows, discount=mdp.gamma, terminal=ends, ranges=mdp.ranges)
     result = Problem(plain.renamed(labels), weighting=weights)
     vars(result).update(
-        approximation=Features(features.rows, features.width), symbols=problem.symbols
+        approximation=Features(feature_rows(problem), problem.width), symbols=problem.symbols
     )
     return result

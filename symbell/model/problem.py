@@ -19,9 +19,10 @@ from symbell.exact.tracking import Divisor, record, tracking
 from symbell.model import weightings
 from symbell.model.chains import Chain, follow, never_ending
 from symbell.model.columns import Policy, read_policy, read_weights
+from symbell.model.counts import counted
 from symbell.model.features import Approximator, Features, read_approximator, read_features
 from symbell.model.labels import Label, listed, quoted, suggestion
-from symbell.model.mdp import MDP, counted
+from symbell.model.mdp import MDP
 from symbell.model.reader import Reader, brief
 from symbell.model.symbols import (
     bind,
@@ -186,6 +187,11 @@ class Problem:
         """The rows of Φ, if the approximation is linear."""
         return self.approximation.rows if isinstance(self.approximation, Features) else None
 
+    @property
+    def by_action(self) -> bool:
+        """Whether the features are those of a state and an action."""
+        return isinstance(self.approximation, Features) and self.approximation.by_action
+
     def replace(self, **changes: Any) -> Problem:
         """A problem with some parts changed, each named as in a model file.
 
@@ -265,9 +271,8 @@ class Problem:
         )
 
     def size(self) -> str:
-        noun = "nonlinear weight"
-        if isinstance(self.approximation, Features):
-            noun = "state-action feature" if self.approximation.by_action else "feature"
+        linear = "state-action feature" if self.by_action else "feature"
+        noun = "nonlinear weight" if self.phi is None else linear
         features = f", {counted(self.width, noun)}" * bool(self.width)
         return f"{self.mdp.size()}{features}, discount {brief(self.mdp.gamma)}"
 
@@ -364,12 +369,17 @@ def state_weights(problem: Problem) -> Vector:
 
 def target_policy(problem: Problem) -> Policy:
     if problem.target is None:
-        state = next(s for s, actions in problem.mdp.actions.items() if len(actions) > 1)
         raise InvalidModel(
-            f"This needs a policy, since state {quoted(state)} has a choice of actions. "
+            f"This needs a policy, since state {quoted(problem.mdp.first_choice)} has a choice. "
             'Give `policy`: a table by state, or "uniform".'
         )
     return problem.target
+
+
+def start_distribution(problem: Problem) -> Vector:
+    if problem.mdp.initial is None:
+        raise InvalidModel("This needs `start`: a state, or a table of state = probability.")
+    return dense(problem.mdp.initial, len(problem.mdp.states))
 
 
 def feature_rows(problem: Problem) -> Matrix:

@@ -17,7 +17,7 @@ from symbell.exact.reading import read
 from symbell.exact.scalar import ZERO, Scalar, symbols_of
 from symbell.exact.signs import Range, sign
 from symbell.exact.substitution import substitute
-from symbell.model.labels import quoted, suggestion
+from symbell.model.labels import listed, quoted, suggestion
 from symbell.model.reader import Reader, as_list, brief
 
 _WEIGHT_NAME = re.compile(r"theta([1-9][0-9]{0,8})")
@@ -143,3 +143,10 @@ def bind(values: Mapping[str, Any], known: Iterable[sympy.Expr]) -> dict[sympy.E
         if name not in names:
             raise InvalidInput(f"There is no symbol {quoted(name)} here. {suggestion(name, names)}")
     return {names[name]: read_argument(x, name, names.values()) for name, x in values.items()}
+
+
+def require_numbers(symbols: Iterable[object]) -> None:
+    if unknowns := sorted(map(str, symbols)):
+        raise InvalidInput(
+            f"This needs numbers for {listed(unknowns)}. Give them with problem.subs or --set."
+        )

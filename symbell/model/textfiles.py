@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from symbell.errors import InvalidInput, TooLarge
 from symbell.model.labels import shown
 
 
-def read_text(path: str | os.PathLike[str], limit: int) -> str:
+def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
     name = shown(os.fspath(path))
     try:
-        with open(path, encoding="utf-8-sig") as stream:
-            text = stream.read(limit + 1)
+        with open(path, "rb") as stream:
+            data = stream.read(limit + 1)
     except OSError as error:
         raise InvalidInput(f"Cannot read {name}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InvalidInput(f"{name} is not UTF-8 text. Save it again as UTF-8.")
-    if len(text) > limit:
+    if len(data) > limit:
         raise TooLarge(f"{name} is past the limit of {limit // 2**20} MiB.")
-    return text
+    return data
+
+
+def read_text(path: str | os.PathLike[str], limit: int) -> str:
+    data = read_bytes(path, limit)
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    raise InvalidInput(f"{shown(os.fspath(path))} is not UTF-8 text. Save it again as UTF-8.")
 
 
 @contextmanager

@@ -5,10 +5,10 @@ from __future__ import annotations
 from symbell.errors import InvalidModel
 from symbell.exact import graphs
 from symbell.exact.linear import solve_vector
-from symbell.exact.matrices import Matrix, Vector, dense, entries, transpose
+from symbell.exact.matrices import Matrix, Vector, dense, entries, restricted, transpose
 from symbell.exact.resolvent import resolve
 from symbell.exact.scalar import ONE, ZERO, Scalar, all_rational, is_zero, total
-from symbell.model.chains import Chain, closed_classes, never_ending, restricted, stopped
+from symbell.model.chains import Chain, closed_classes, never_ending, stopped
 from symbell.model.labels import listed
 from symbell.model.mdp import MDP
 

@@ -73,17 +73,21 @@ class Subject:
         return views_of(self.family)
 
     @cached_property
+    def known(self) -> set[str]:
+        return {"case", *self.family.inputs, *self.views}
+
+    @cached_property
     def parameters(self) -> list[Parameter]:
         return signature_of(self.function)
 
     @cached_property
     def filled(self) -> list[Parameter]:
         """The parameters that get an argument."""
-        known, filled = {"case", *self.family.inputs, *self.views}, []
+        filled = []
         for parameter in self.parameters:
             if parameter.kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD):
                 continue
-            if parameter.name in known:
+            if parameter.name in self.known:
                 filled.append(parameter)
             elif parameter.default is Parameter.empty:
                 raise self.unknown(parameter.name)
@@ -96,8 +100,7 @@ class Subject:
     @cached_property
     def takes_keywords(self) -> bool:
         """Whether it has **keywords alone. Beside named inputs, they are options of its own."""
-        known = {"case", *self.family.inputs, *self.views}
-        named = any(parameter.name in known for parameter in self.parameters)
+        named = any(parameter.name in self.known for parameter in self.parameters)
         return not named and any(p.kind is Parameter.VAR_KEYWORD for p in self.parameters)
 
     @property

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from symbell import limits
 from symbell.errors import InvalidInput
+from symbell.model.counts import whole_number
 from symbell.model.labels import listed, quoted
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem
 from symbell.oracle.diagnosis import at_a_glance
 from symbell.oracle.judging import Bench
 from symbell.oracle.planning import (
-    MOST_EXAMPLES,
     Options,
     needs_actions,
     plan,
     specification,
-    whole_number,
 )
 from symbell.oracle.reports import Finding, Mismatch, Report, finding, mismatch
 from symbell.oracle.searching import Outdated, best_reading, passed, quiet, search
@@ -68,7 +68,7 @@ def check(
     options = Options(layout, dtype, array, atol, convention, inputs or {})
     wanted, asked = specification(spec, options), set[str]()
     examples = _usual_examples(wanted, array) if examples is None else examples
-    count = whole_number(examples, "examples", 1, MOST_EXAMPLES)
+    count = whole_number(examples, "examples", 1, limits.EXAMPLES)
     seed = whole_number(seed, "seed", 0, 2**64)
     while True:
         bench = replace(plan(function, wanted, options, held, asked, sizes, where), seed=seed)

@@ -12,11 +12,11 @@ from symbell.exact.signs import to_float
 from symbell.model.labels import quoted
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem
+from symbell.model.symbols import require_numbers
 from symbell.oracle.arrays import Layout
 from symbell.oracle.planning import space_for
 from symbell.search.draws import seeded
 from symbell.search.families import TRAJECTORY
-from symbell.search.models import require_numbers
 
 try:
     import gymnasium

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from symbell import limits
 from symbell.errors import InvalidInput
 from symbell.exact.signs import to_float
+from symbell.model.counts import whole_number
 from symbell.model.labels import quoted, suggestion
 from symbell.model.problem import Problem
 from symbell.oracle import tolerances
@@ -19,12 +21,10 @@ from symbell.oracle.expectations import complete, mean_over_outcomes, sampled_su
 from symbell.oracle.judging import Bench
 from symbell.oracle.mistakes.models import DOUBLE_SAMPLING
 from symbell.oracle.planning import (
-    MOST_EXAMPLES,
     Options,
     judge_for,
     space_for,
     specification,
-    whole_number,
 )
 from symbell.oracle.reports import Report, mismatch
 from symbell.oracle.searching import quiet, search
@@ -141,7 +141,7 @@ def check_estimator(
         bench = Bench(
             subject, judge_for(spec, options), space, whole_number(seed, "seed", 0, 2**64)
         )
-        found = search(bench, whole_number(examples, "examples", 1, MOST_EXAMPLES))
+        found = search(bench, whole_number(examples, "examples", 1, limits.EXAMPLES))
     if isinstance(found, Report):
         return found
     given = "**inputs, examples=1" if problem is None else "problem, **inputs, examples=1"

@@ -18,6 +18,7 @@ from symbell.exact.matrices import dense
 from symbell.exact.scalar import ONE, Scalar, dot, symbols_of
 from symbell.exact.signs import to_float
 from symbell.model.problem import Problem, as_problem, feature_rows, state_weights
+from symbell.model.symbols import require_numbers
 from symbell.oracle.arrays import Floats
 from symbell.oracle.calling import Subject, Trial
 from symbell.oracle.planning import (
@@ -28,7 +29,7 @@ from symbell.oracle.specs import SPECS
 from symbell.search import families
 from symbell.search.draws import Kind, seeded
 from symbell.search.families import Case, Input
-from symbell.search.models import exactly, require_numbers, require_plain
+from symbell.search.models import exactly, require_plain
 from symbell.search.spaces import Space
 from symbell.theory.arguments import read_theta
 from symbell.theory.dynamics import steps

@@ -58,6 +58,11 @@ class Verdict(NamedTuple):
         gaps = np.abs(self.theirs - (self.exact if other is None else other))
         return np.where(self.case["mask"], gaps, 0.0) if "mask" in self.case else gaps
 
+    @property
+    def worst_entry(self) -> tuple[int, ...]:
+        gaps = self.gaps()
+        return tuple(map(int, np.unravel_index(gaps.argmax(), gaps.shape)))
+
     def allowed_at(self, precision: Precision) -> float:
         return max(self.allowed, self.scale.allowed(precision))
 

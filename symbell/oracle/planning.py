@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from symbell.errors import InvalidInput
+from symbell.model.counts import whole_number
 from symbell.model.labels import quoted, suggestion
 from symbell.oracle.arrays import BRAIN, UNREADABLE, Layout, precision_named, read
 from symbell.oracle.calling import Inputs, Subject
@@ -23,7 +24,6 @@ from symbell.search.draws import BOOLEAN, SIMPLEX, Kind
 from symbell.search.families import Case, Family
 from symbell.search.spaces import Space
 
-MOST_EXAMPLES = 1_000_000
 _HOPELESS = 1e14
 _LARGEST = {"B": 1_000, "T": 5_000, "S": 200, "A": 200, "k": 1_000}
 _OPTIONS = ("layout", "dtype", "array", "atol", "convention", "examples", "seed", "sizes", "where")
@@ -54,12 +54,6 @@ def dtype_name(dtype: object) -> str:
             "for any other type, convert with array=."
         )
     return precision.name
-
-
-def whole_number(x: object, name: str, least: int, most: int) -> int:
-    if not isinstance(x, numbers.Integral) or isinstance(x, bool) or not least <= int(x) <= most:
-        raise InvalidInput(f"{name} is {quoted(x)}. Give a whole number from {least} to {most:,}.")
-    return int(x)
 
 
 def specification(spec: Any, options: Options) -> Spec:

@@ -60,8 +60,7 @@ class Variable(NamedTuple):
 
 def recovered_formula(bench: Bench, smallest: Verdict) -> str | None:
     """What the function computes at its worst entry, against what it should."""
-    gaps = smallest.gaps()
-    entry = tuple(map(int, np.unravel_index(gaps.argmax(), gaps.shape)))
+    gaps, entry = smallest.gaps(), smallest.worst_entry
     # Code that is wrong may also compute in float32 without showing it.
     precisions = [smallest.trial.precision]
     if precisions[0] < SINGLE and smallest.allowed_at(SINGLE) < gaps.max() / 100:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from symbell.model.mdp import counted
+from symbell.model.counts import counted
 from symbell.oracle.judging import Bench, Fault, Verdict
 
 _WIDTH = 100
@@ -65,7 +65,7 @@ class Mismatch(AssertionError):
         self.diagnosis = "\n".join(dict.fromkeys(lines)) or None
 
 
-def name_of(function: Any) -> str | None:
+def function_name(function: Any) -> str | None:
     name = getattr(function, "__name__", "")
     return name if name.isidentifier() else None
 
@@ -122,8 +122,7 @@ def _comparison(bench: Bench, fault: Fault, verdict: Verdict) -> dict[str, str]:
         )
     rows["exact"] = _numbers(layout.arranged(verdict.exact, axes))
     if verdict.theirs is not None:
-        gaps = verdict.gaps()
-        worst = tuple(map(int, np.unravel_index(gaps.argmax(), gaps.shape)))
+        gaps, worst = verdict.gaps(), verdict.worst_entry
         place = f" at {layout.subscript(worst, axes)}" * (gaps.size > 1)
         rows["error"] = (
             f"{gaps[worst]:.3g}{place}, allowed {verdict.allowed:.2g} ({trial.precision.name})"
@@ -151,8 +150,7 @@ def finding(
 
 def mismatch(function: Any, spec: str, findings: Sequence[Finding], test: str) -> Mismatch:
     ways = f", in {len(findings)} ways" * (len(findings) > 1)
-    parts = [
-        f"{name_of(function) or 'The function'} disagrees with the specification {spec!r}{ways}."
-    ]
+    name = function_name(function) or "The function"
+    parts = [f"{name} disagrees with the specification {spec!r}{ways}."]
     parts += [f"({i}) " * bool(ways) + found.text for i, found in enumerate(findings, 1)]
     return Mismatch("\n\n".join([*parts, "A regression test:", test]), findings)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from symbell.oracle.reports import Finding, name_of
+from symbell.oracle.reports import Finding, function_name
 
 _FRAMEWORKS = ("jax", "numpy", "tensorflow", "torch")
 
@@ -21,7 +21,7 @@ def _source(x: Any, role: str, imports: set[str]) -> str:
     """An argument as code. A function with no name gets one for the user to replace."""
     if not callable(x):
         return _literal(x)
-    name, module = name_of(x), getattr(x, "__module__", None) or ""
+    name, module = function_name(x), getattr(x, "__module__", None) or ""
     if name and role == "array" and module.split(".")[0] in _FRAMEWORKS:
         imports.add(f"import {module}")
         return f"{module}.{name}"
@@ -41,7 +41,7 @@ def regression_test(
     arguments = [_source(function, "function", imports), _source(spec, "spec", imports), given]
     arguments += [f"{name}={_source(x, name, imports)}" for name, x in options.items()]
     lines = [*sorted(imports), "from symbell import oracle", ""]
-    lines.append(f"def test_{name_of(function) or 'function'}_regression():")
+    lines.append(f"def test_{function_name(function) or 'function'}_regression():")
     for found in findings:
         entries = [f'        "{name}": {_literal(x)},' for name, x in found.inputs.items()]
         lines += ["    inputs = {", *entries, "    }", f"    oracle.{call}({', '.join(arguments)})"]

@@ -8,23 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from symbell import limits
 from symbell.errors import InvalidInput
+from symbell.model.counts import counted, whole_number
 from symbell.model.labels import quoted
-from symbell.model.mdp import counted
 from symbell.oracle.arrays import PRECISIONS, UNREADABLE, read
 from symbell.oracle.calling import Subject, Trial
 from symbell.oracle.checking import only_case
 from symbell.oracle.diagnosis import from_answers
 from symbell.oracle.judging import Bench, Verdict
 from symbell.oracle.planning import (
-    MOST_EXAMPLES,
     Options,
     dtype_name,
     family_for,
     judge_for,
     space_for,
     specification,
-    whole_number,
 )
 from symbell.oracle.reports import Finding, Report, finding, shown_inputs, tally
 from symbell.oracle.searching import best_reading, failures, passed, quiet
@@ -54,7 +53,7 @@ def vectors(
     """
     options = Options(dtype=dtype)
     bench = _bench(specification(name, options), options, held)
-    count = whole_number(examples, "the number of cases", 1, MOST_EXAMPLES // 10)
+    count = whole_number(examples, "the number of cases", 1, limits.VECTORS)
     verdicts = (
         bench.judge(Trial(case, precision=PRECISIONS[bench.space.dtype], unreadable=""))
         for case in bench.space.cases(count, seed)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbell.search.families import Case, Family, policy_matrix
+from symbell.search.families import Case, Family, done, policy_matrix
 
 
 class View(NamedTuple):
@@ -23,12 +23,8 @@ class View(NamedTuple):
 _FLAGS = ("terminated", "truncated")
 
 
-def _done(case: Case) -> Any:
-    return case["terminated"] | case["truncated"]
-
-
 def _episode_starts(case: Case) -> Any:
-    starts = np.roll(_done(case), 1, axis=1)
+    starts = np.roll(done(case), 1, axis=1)
     starts[:, 0] = True
     return starts
 
@@ -63,9 +59,9 @@ _SCRIPT = ("rewards", "values", "next_values", *_FLAGS)
 _VALUES = ("values", "next_values")
 
 _TRAJECTORY = {
-    "done": View(_FLAGS, _done, "BT", hides=("truncated",)),
+    "done": View(_FLAGS, done, "BT", hides=("truncated",)),
     "episode_starts": View(_FLAGS, _episode_starts, "BT", hides=("truncated",)),
-    "last_done": View(_FLAGS, lambda case: _done(case)[:, -1], "B_", hides=_FLAGS),
+    "last_done": View(_FLAGS, lambda case: done(case)[:, -1], "B_", hides=_FLAGS),
     "discounts": View(("terminated", "gamma"), _discounts, "BT"),
     "values_plus_last": View(
         _VALUES, lambda case: np.hstack([case["values"], case["next_values"][:, -1:]]), "BT"
@@ -81,7 +77,7 @@ _TRAJECTORY = {
     "envs": View(_SCRIPT, _environment),
 }
 _TRANSITIONS = {
-    "done": View(_FLAGS, _done),
+    "done": View(_FLAGS, done),
     "discounts": View(("terminated", "gamma"), _discounts),
 }
 _PROCESS = {

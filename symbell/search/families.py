@@ -60,9 +60,13 @@ def _shapes(axes: str, *sizes: tuple[int, ...]) -> Any:
     return tuple(dict(zip(axes, shape, strict=True)) for shape in sizes)
 
 
+def done(case: Case) -> Any:
+    return case["terminated"] | case["truncated"]
+
+
 def links(case: Case) -> list[tuple[int, int, int]]:
     """Each (b, t, u) where step u is the true successor of step t in sequence b."""
-    ended = (case["terminated"] | case["truncated"]).tolist()
+    ended = done(case).tolist()
     found = []
     for b, kept in enumerate(case["mask"].tolist()):
         steps = [t for t, keep in enumerate(kept) if keep]

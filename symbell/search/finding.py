@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 from typing import Any
 
-from symbell.errors import InvalidInput, InvalidModel, Undecided
-from symbell.model.labels import quoted
+from symbell.errors import InvalidModel, Undecided
+from symbell.model.counts import whole_number
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, state_weights
 from symbell.progress import progress
@@ -45,15 +45,10 @@ def find(
     >>> find(lambda problem: sb.td_variance(problem) != 0)
     Problem(1 state, 1 feature, discount 1/2, uniform weighting)
     """
-    bounds = {
-        "max_states": (max_states, len(_NAMES)),
-        "max_actions": (max_actions, 2),
-        "max_features": (max_features, 8),
-        "tries": (tries, 10**7),
-    }
-    for name, (given, most) in bounds.items():
-        if type(given) is not int or not 1 <= given <= most:
-            raise InvalidInput(f"{name} must be from 1 to {most:,}; found {quoted(given)}.")
+    max_states = whole_number(max_states, "max_states", 1, len(_NAMES))
+    max_actions = whole_number(max_actions, "max_actions", 1, 2)
+    max_features = whole_number(max_features, "max_features", 1, 8)
+    tries = whole_number(tries, "tries", 1, 10**7)
     rng, last_fault = random.Random(seed), None
     sizes = product(*(range(1, most + 1) for most in (max_states, max_actions, max_features)))
     for space in (_Space(n, a, k, discount, weighting) for n, a, k in sizes if k <= n + 1):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,9 @@ from symbell.exact.matrices import dense, sparse
 from symbell.exact.scalar import ONE, ZERO, Rational
 from symbell.exact.signs import to_float
 from symbell.model.chains import Chain
-from symbell.model.features import Features
-from symbell.model.labels import listed
+from symbell.model.features import Approximator, Features
 from symbell.model.problem import Problem, state_weights
+from symbell.model.symbols import require_numbers
 from symbell.model.transitions import Outcome, Transitions
 from symbell.model.unchecked import unchecked_problem
 from symbell.search.families import Case
@@ -81,18 +80,9 @@ def _pairs(P: Any, case: Case) -> Chain:
     return Chain(list(outcomes), transition, means, frozenset())
 
 
-def require_numbers(symbols: Iterable[object]) -> None:
-    if unknowns := sorted(map(str, symbols)):
-        raise InvalidInput(
-            f"This needs numbers, but the model has the symbols {listed(unknowns)}. "
-            "Give them values with problem.subs."
-        )
-
-
 def require_plain(problem: Problem) -> None:
     require_numbers(problem.symbols)
-    given = problem.approximation
-    if given is not None and (not isinstance(given, Features) or given.by_action):
+    if problem.by_action or isinstance(problem.approximation, Approximator):
         raise InvalidInput("The oracle takes linear features with one vector a state.")
 
 

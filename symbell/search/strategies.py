@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from symbell.errors import InvalidInput
-from symbell.model.labels import Label, quoted
+from symbell.model.counts import whole_number
+from symbell.model.labels import Label
 from symbell.model.mdp import MDP
 from symbell.model.problem import Problem
 from symbell.search import families
@@ -38,12 +38,8 @@ def _uniforms(draw: st.DrawFn) -> Uniforms:
 
 
 def _sizes(noun: str, least: int, most: int, limit: int) -> st.SearchStrategy[int]:
-    if not (type(least) is type(most) is int and 1 <= least <= most <= limit):
-        raise InvalidInput(
-            f"min_{noun} is {quoted(least)} and max_{noun} is {quoted(most)}. "
-            f"Give whole numbers with 1 ≤ min_{noun} ≤ max_{noun} ≤ {limit}."
-        )
-    return st.integers(least, most)
+    least = whole_number(least, f"min_{noun}", 1, limit)
+    return st.integers(least, whole_number(most, f"max_{noun}", least, limit))
 
 
 @st.composite

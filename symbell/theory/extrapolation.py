@@ -29,7 +29,7 @@ from symbell.model.symbols import read_argument, weight_symbols
 from symbell.model.tables import Table
 from symbell.model.transitions import Outcome
 from symbell.theory.arguments import fresh, read_by_action
-from symbell.theory.values import backup, per_action, per_state, true_values
+from symbell.theory.values import per_action, per_state, true_returns
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +77,7 @@ def extrapolation(
             )
         rewards = [assumed.get(i, reward) for i, reward in enumerate(chain.reward)]
         implied = resolve(stopped(chain.transition, ends), mdp.gamma, rewards)
-        true = backup(mdp.pairs, mdp.gamma, true_values(problem))
+        true = true_returns(problem)
 
     def table(title: str, column: Vector) -> Table:
         notes = (f"policy: {policy_used(problem)}",) * mdp.has_choice

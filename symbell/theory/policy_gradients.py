@@ -18,16 +18,15 @@ from symbell.exact.functions import exp
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, apply, product, sparse, transpose
 from symbell.exact.scalar import ONE, Scalar, dot, symbols_of, total
-from symbell.model.features import Features
 from symbell.model.labels import Label, listed
 from symbell.model.pairs import spread
-from symbell.model.problem import Problem, derived, target_policy
+from symbell.model.problem import Problem, derived, start_distribution, target_policy
 from symbell.model.symbols import read_argument
 from symbell.model.weightings import occupancy
 from symbell.theory.arguments import read_by_action, read_theta, read_values
 from symbell.theory.quantity import quantity
 from symbell.theory.residuals import estimates
-from symbell.theory.values import backup, per_action, per_state, true_values
+from symbell.theory.values import backup, per_action, per_state, true_returns
 
 
 def softmax(preferences: Mapping[Label, Any]) -> dict[Label, sympy.Expr]:
@@ -59,8 +58,7 @@ def _parameters(problem: Problem) -> list[sympy.Expr]:
 def _visits(problem: Problem) -> Vector:
     """η(s) for each pair."""
     mdp = problem.mdp
-    if mdp.initial is None:
-        raise InvalidModel("This needs `start`: a state, or a table of state = probability.")
+    start_distribution(problem)  # says if it is missing
     visits = zip(occupancy(mdp, problem.chain, mdp.gamma), mdp.table.outcomes, strict=True)
     return [count for count, choices in visits for _ in choices]
 
@@ -79,15 +77,11 @@ def _by_symbol(problem: Problem, vector: Vector) -> dict[Label, Scalar]:
     return dict(zip(map(str, _parameters(problem)), vector, strict=True))
 
 
-def _true_returns(problem: Problem) -> Vector:
-    return backup(problem.mdp.pairs, problem.mdp.gamma, true_values(problem))
-
-
 def _estimated_returns(problem: Problem, critic: Any) -> Vector:
     """A critic of states estimates Q(s, a) as E[r + γV(s′) | s, a]."""
     if not isinstance(critic, Mapping):
         values = estimates(problem, read_theta(problem, critic))
-        if isinstance(problem.approximation, Features) and problem.approximation.by_action:
+        if problem.by_action:
             return values
     elif any(isinstance(row, Mapping) for row in critic.values()):
         return read_by_action(problem, critic, "critic")
@@ -97,7 +91,7 @@ def _estimated_returns(problem: Problem, critic: Any) -> Vector:
 
 
 def _mistakes(problem: Problem, critic: Any) -> Vector:
-    pairs = zip(_estimated_returns(problem, critic), _true_returns(problem), strict=True)
+    pairs = zip(_estimated_returns(problem, critic), true_returns(problem), strict=True)
     return [estimate - truth for estimate, truth in pairs]
 
 
@@ -108,7 +102,7 @@ def policy_gradient(problem: Problem) -> dict[Label, Scalar]:
     >>> policy_gradient(examples.load("short_corridor")).subs(p="2 - sqrt(2)")["p"]
     0
     """
-    return _by_symbol(problem, _gradient(problem, _true_returns(problem)))
+    return _by_symbol(problem, _gradient(problem, true_returns(problem)))
 
 
 @quantity("the policy gradient with a critic in place of Q^π", uses="policy", finite=True)
@@ -162,7 +156,7 @@ def compatible_critic(problem: Problem) -> dict[Label, dict[Label, Scalar]]:
     scores = [{i: x / shares[i] for i, x in row.items()} for row in _slopes(problem)]
     weighted = [{i: weights[i] * x for i, x in row.items()} for row in scores]
     features = transpose(scores, len(shares))
-    fit = solve_vector(product(weighted, features), apply(weighted, _true_returns(problem)))
+    fit = solve_vector(product(weighted, features), apply(weighted, true_returns(problem)))
     if fit is None:
         raise ZeroDivisionError
     return per_state(problem, per_action(problem.mdp, apply(features, fit.vector())))

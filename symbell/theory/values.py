@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeVar
 
-from symbell.errors import InvalidModel
 from symbell.exact.functions import maximum
 from symbell.exact.matrices import Vector, apply, check_shape, dense
 from symbell.exact.resolvent import resolve
@@ -18,7 +17,7 @@ from symbell.model.chains import Chain, stopped
 from symbell.model.continuous import Quadrature
 from symbell.model.labels import Label
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, derived, state_weights
+from symbell.model.problem import Problem, derived, start_distribution, state_weights
 from symbell.theory.quantity import quantity
 
 T = TypeVar("T")
@@ -42,9 +41,9 @@ def backup(chain: Chain, discount: Scalar, values: Vector) -> Vector:
     return [r + discount * v for r, v in zip(chain.reward, later, strict=True)]
 
 
-def action_values(mdp: MDP, values: Vector) -> list[dict[Label, Scalar]]:
-    """r(s, a) + γ Σ P(s′ | s, a) v(s′)."""
-    return per_action(mdp, backup(mdp.pairs, mdp.gamma, values))
+def true_returns(problem: Problem) -> Vector:
+    """Q^π, in the order of `mdp.pairs`."""
+    return backup(problem.mdp.pairs, problem.mdp.gamma, true_values(problem))
 
 
 @derived
@@ -75,7 +74,7 @@ def q(problem: Problem) -> dict[Label, dict[Label, Scalar]]:
     >>> q(examples.load("silver_student_mdp"))["C3"]["pub"]
     62/13
     """
-    return per_state(problem, action_values(problem.mdp, true_values(problem)))
+    return per_state(problem, per_action(problem.mdp, true_returns(problem)))
 
 
 @quantity("Q^π − V^π", uses="policy", finite=True)
@@ -96,9 +95,7 @@ def expected_return(problem: Problem) -> Scalar:
     >>> expected_return(examples.load("a_split"))
     1/2
     """
-    if problem.mdp.initial is None:
-        raise InvalidModel("This needs `start`: a state, or a table of state = probability.")
-    return dot(dense(problem.mdp.initial, len(problem.mdp.states)), true_values(problem))
+    return dot(start_distribution(problem), true_values(problem))
 
 
 @quantity("T^π v", uses="policy", finite=True)
@@ -118,7 +115,7 @@ def optimality_operator(problem: Problem, values: Vector) -> dict[Label, Scalar]
     >>> optimality_operator(examples.load("puterman_two_state"), [0, 0])["s0"]
     10
     """
-    rows = action_values(problem.mdp, values)
+    rows = per_action(problem.mdp, backup(problem.mdp.pairs, problem.mdp.gamma, values))
     return per_state(problem, [maximum(list(row.values())) for row in rows])
 
 

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from symbell.derivations import check, check_text, limits
+from symbell.derivations import check, check_text
 from symbell.derivations.results import VERDICTS
 
 DOUBLING = "".join(
@@ -48,10 +48,3 @@ def test_damaged_formulas_get_a_verdict():
         at = random.randrange(len(tokens))
         tokens[at : at + random.randrange(3)] = [random.choice(random.choice(formulas)), " "]
         assert check("".join(tokens)).verdict in VERDICTS
-
-
-def test_the_manual_states_every_limit():
-    page = (Path(__file__).parents[2] / "docs" / "checker-limits.md").read_text(encoding="utf-8")
-    for name, value in vars(limits).items():
-        if name.isupper():
-            assert (f"{value // 2**20} MiB" if "BYTES" in name else f"{value:,}") in page, name

@@ -52,7 +52,7 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "start"),
     [
-        ("recycling_robot graph p.svg", b"<?xml"),
+        ("recycling_robot transition-graph p.svg", b"<?xml"),
         ("emphatic_two_state contours p.pdf", b"%PDF"),
         ("baird geometry p.png --theta 1,1,1,1,1,1,10,1", b"\x89PNG"),
     ],

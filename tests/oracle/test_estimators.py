@@ -75,7 +75,7 @@ def test_off_policy_updates():
 def test_bad_arguments():
     with pytest.raises(sb.InvalidInput, match="Did you mean 'msbe_gradient'"):
         oracle.check_estimator(one_successor, "msbe_grad")
-    with pytest.raises(sb.InvalidInput, match="symbols 'gamma'"):
+    with pytest.raises(sb.InvalidInput, match="needs numbers for 'gamma'"):
         oracle.expectation(one_successor, sb.examples.load("w_to_2w"), [1])
     with pytest.raises(ZeroDivisionError):
         oracle.expectation(lambda phi: 1 // 0, sb.examples.load("a_split"), [0, 0, 0])

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.evidence import numbers
 from symbell.derivations.evidence.paths import (
     FREE_STEPS,
@@ -46,7 +46,7 @@ _COSTLY = frozenset(["expect", "gradient", "range", "limit", "sum", "max", "back
 class Meter:
     """Counts operations, so that a runaway formula is stopped at the same point on any machine."""
 
-    def __init__(self, limit: int = limits.WORK) -> None:
+    def __init__(self, limit: int = limits.STEP_WORK) -> None:
         self.work, self.limit = 0, limit
 
     @property
@@ -305,8 +305,8 @@ class Evaluator:
         start, stop = self._whole(low, at), self._whole(high, at) + 1
         if stop < start:
             raise Undefined
-        if stop - start > limits.TERMS:
-            raise Unread(f"a sum or product has more than {limits.TERMS} terms")
+        if stop - start > limits.SUM_TERMS:
+            raise Unread(f"a sum or product has more than {limits.SUM_TERMS} terms")
         self.meter.spend(stop - start)
         return [self.value(body, {**at, name: Rational(k)}) for k in range(start, stop)]
 
@@ -345,8 +345,8 @@ class Evaluator:
         times, vector = self._whole(count, at), self.value(start, at)
         if times < 0:
             raise Undefined
-        if times > limits.TERMS:
-            raise Unread(f"an operator is applied more than {limits.TERMS} times")
+        if times > limits.SUM_TERMS:
+            raise Unread(f"an operator is applied more than {limits.SUM_TERMS} times")
         for _ in range(times):
             vector = numbers.bounded(self.value(step, {**at, hole: vector}))
         return vector

@@ -202,7 +202,7 @@ HYPOTHESES = {
         r"(stationary|on-policy|steady.state|invariant) (state )?(distribution|weighting)",
         lasting=True,
     ),
-    "behaviour-stationary": Hypothesis(
+    "behavior-stationary": Hypothesis(
         "the weighting is the behaviour policy's stationary distribution",
         _stationary_under(BEHAVIOR),
     ),

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.evidence.worlds import Value, array, as_vector
 from symbell.derivations.obstacles import Divergent, Undefined, Unread
 from symbell.exact.linear import solve
@@ -15,6 +15,7 @@ from symbell.exact.matrices import dense, sparse
 from symbell.exact.recurrences import dies_out, recurrence, series_sum
 from symbell.exact.scalar import ONE, ZERO, Rational, Scalar, all_rational, is_zero, size
 from symbell.exact.signs import sign
+from symbell.exact.stability import is_positive_definite
 
 
 def sign_of(x: Scalar) -> int:
@@ -53,8 +54,8 @@ def inverse(matrix: Value) -> Value:
 
 
 def power(base: Value, exponent: int) -> Value:
-    if abs(exponent) > limits.EXPONENT:
-        raise Unread(f"an exponent is larger than {limits.EXPONENT}")
+    if abs(exponent) > limits.FORMULA_EXPONENT:
+        raise Unread(f"an exponent is larger than {limits.FORMULA_EXPONENT}")
     bounded(base, abs(exponent))
     if not isinstance(base, np.ndarray):
         return base**exponent
@@ -100,15 +101,6 @@ def minimiser(function: Callable[[Value], Scalar], count: int) -> Value:
     probe = array(Rational(7 + 4 * j * j, 3) for j in range(count))
     if not is_zero(function(probe) - origin - slope.dot(probe) - probe.dot(curvature).dot(probe)):
         raise Unread("only a quadratic function of the weights can be minimised")
-    if all_rational(curvature.flat) and not _is_positive_definite(curvature):
+    if all_rational(curvature.flat) and not is_positive_definite(curvature):
         raise Undefined
     return inverse(curvature).dot(slope) / -2
-
-
-def _is_positive_definite(matrix: Sequence[Value]) -> bool:
-    rows = array(matrix)
-    while len(rows):
-        if rows[0, 0] <= 0:
-            return False
-        rows = rows[1:, 1:] - np.outer(rows[1:, 0], rows[0, 1:]) / rows[0, 0]
-    return True

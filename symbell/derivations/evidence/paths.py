@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.evidence.quantities import quantity
 from symbell.derivations.evidence.worlds import Policy, Value, World
 from symbell.derivations.obstacles import Impossible, Undefined, Unread

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.meaning import algebra, binders, chance
 from symbell.derivations.meaning.elements import listed
 from symbell.derivations.meaning.scripts import Cursor, Scripts, with_scripts
@@ -47,7 +47,7 @@ def _number(reader: Reader, base: Number, scripts: Scripts, cursor: Cursor) -> N
         if base.style:
             scripts.word("n", "S", "|S|")
             return Node("ones", (("S", "X")[reader.choose("ones", "", "")], "1"))
-    if len(base.text) > limits.EXPONENT:
+    if len(base.text) > limits.FORMULA_EXPONENT:
         raise Unread("a number is too long")
     whole, _, decimals = base.text.partition(".")
     value = Rational(int(whole + decimals), 10 ** len(decimals))

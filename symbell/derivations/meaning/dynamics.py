@@ -317,7 +317,7 @@ def distribution(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         del meanings["stationary"]
     meaning = list(meanings)[reader.choose(f"occupancy {len(meanings)}", *meanings.values())]
     if meaning == "stationary":
-        reader.needs.add("stationary" if followed != BEHAVIOR else "behaviour-stationary")
+        reader.needs.add("stationary" if followed != BEHAVIOR else "behavior-stationary")
         node = (
             WEIGHTING
             if followed in (TARGET, BEHAVIOR)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.meaning import algebra, binders, brackets, definitions, dots, vocabulary
 from symbell.derivations.meaning.context import Choices, Frame, Notation, Survey
 from symbell.derivations.meaning.elements import elements_after
@@ -125,7 +125,7 @@ class Reader:
         self.work += 1
         if self.work > limits.TREE_NODES:
             raise Unread("it is too large once its definitions are written out")
-        if self.nesting > 2 * limits.NESTING:
+        if self.nesting > 2 * limits.FORMULA_NESTING:
             raise Unread("its operators are nested too deeply")
         self.nesting += 1
         try:

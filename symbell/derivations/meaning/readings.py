@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.meaning import algebra, chance
 from symbell.derivations.meaning.context import Choices, Frame, Notation, Survey
 from symbell.derivations.meaning.reader import Reader
@@ -160,7 +160,7 @@ def _claim(reading: Reading, link: Link) -> Claim:
 
 def _check_names(reader: Reader) -> None:
     """Letters that are spellings of one object mean different ones when they stand together."""
-    if {"stationary", "behaviour-stationary"} <= reader.needs:
+    if {"stationary", "behavior-stationary"} <= reader.needs:
         raise Unread("it weights states by two policies")
     for kind, letters in reader.spellings.items():
         if len(letters) > 1 and letters != {"d", "μ"}:

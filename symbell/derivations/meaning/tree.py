@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.obstacles import Unread
 from symbell.exact.scalar import Rational
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.text.tokens import Token, ends_operand
 
@@ -19,8 +19,8 @@ def resolve_bars(tokens: list[Token]) -> list[Token]:
             unclosed.append(token)
         elif token.kind in ("CLOSE", "END") and unclosed:
             unclosed.pop()
-        if len(unclosed) > limits.NESTING:
-            raise Unread(f"it nests more than {limits.NESTING} deep")
+        if len(unclosed) > limits.FORMULA_NESTING:
+            raise Unread(f"it nests more than {limits.FORMULA_NESTING} deep")
         done.append(token)
     return done
 

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.text.macros import Piece, Stream
 from symbell.derivations.text.scanning import ENVIRONMENTS
@@ -41,8 +41,8 @@ _SAME_WORD = {"sup": "max", "var": "Var", "cov": "Cov", "Prob": "Pr", "ln": "log
 
 
 def clean(pieces: list[Piece], depth: int = 0) -> list[Token]:
-    if depth > limits.NESTING:
-        raise Unread(f"it nests more than {limits.NESTING} deep")
+    if depth > limits.FORMULA_NESTING:
+        raise Unread(f"it nests more than {limits.FORMULA_NESTING} deep")
     return _Cleaner(_without_over(pieces) if depth else pieces, depth).tokens()
 
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.text.macros import Macro, macros_in
 from symbell.derivations.text.scanning import Passage, Source, scan
 from symbell.errors import InvalidInput, TooLarge
@@ -26,7 +26,7 @@ Located = tuple[Source, Passage]
 
 
 def read_text(path: Path) -> str:
-    return textfiles.read_text(path, limits.FILE_BYTES)
+    return textfiles.read_text(path, limits.DOCUMENT_BYTES)
 
 
 def read_macros(paths: Iterable[Path]) -> dict[str, Macro]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.obstacles import Unread
 
 DEFINER = (

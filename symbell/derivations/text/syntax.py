@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import lark
 
-from symbell.derivations import limits
+from symbell import limits
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.text.bars import resolve_bars
 from symbell.derivations.text.cleaning import clean

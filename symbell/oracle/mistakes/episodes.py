@@ -15,14 +15,10 @@ from symbell.oracle.mistakes.forms import (
     next_in_array,
     shifted,
 )
-from symbell.search.families import Case
+from symbell.search.families import Case, done
 
 MISTAKES = Catalogue()
 known = MISTAKES.add
-
-
-def _done(case: Case) -> Any:
-    return case["terminated"] | case["truncated"]
 
 
 def _moved_flags(by: int, names: tuple[str, ...], fill: Callable[[Any], Any]) -> Form:
@@ -54,7 +50,7 @@ known(
     "truncation_is_termination",
     "next_values next_q",
     "A time limit drops the bootstrap: truncation is treated as termination.",
-    given(terminated=_done),
+    given(terminated=done),
 )
 known(
     "truncation_bootstraps_from_own_value",
@@ -85,7 +81,7 @@ known(
     "bootstraps_after_termination",
     "next_values next_q",
     "It bootstraps after termination: the next value is not masked where a step is terminated.",
-    *either_successor(given(terminated=False, truncated=_done)),
+    *either_successor(given(terminated=False, truncated=done)),
 )
 known(
     "ends_ignored",
@@ -134,5 +130,5 @@ known(
     "terminated",
     "It takes `terminated` to mean that the episode goes on, as a mask of 1 − done would.",
     given(terminated=lambda case: ~case["terminated"]),
-    given(terminated=lambda case: ~_done(case), truncated=False),
+    given(terminated=lambda case: ~done(case), truncated=False),
 )

@@ -13,6 +13,7 @@ from symbell.exact.matrices import Matrix, Row, apply, dense, transpose
 from symbell.exact.scalar import ONE, Scalar, is_zero, require_nonzero
 from symbell.exact.signs import sign_within
 from symbell.exact.tracking import tracking
+from symbell.model.captions import theta_used
 from symbell.model.domain import implied_ranges
 from symbell.model.features import Approximator
 from symbell.model.labels import quoted
@@ -44,7 +45,7 @@ def checked(check: Callable[[Problem], Assumption], problem: Problem) -> Assumpt
 def fixed_policy(problem: Problem) -> Assumption:
     if problem.target is not None:
         return Assumption("fixed policy", True)
-    state = next(s for s, actions in problem.mdp.actions.items() if len(actions) > 1)
+    state = problem.mdp.first_choice
     return Assumption(
         "fixed policy", False, f"state {quoted(state)} has a choice, and no policy is given"
     )
@@ -68,8 +69,7 @@ def _null_vector(matrix: Matrix) -> str | None:
     direction: Row | None = next(iter(solutions.kernel.values()), None) if solutions else None
     if direction is None:
         return None
-    entries = list(map(brief, dense(direction, len(matrix))))
-    return f"θ = ({', '.join(entries[:12])}{', …' * (len(entries) > 12)})"
+    return theta_used(dense(direction, len(matrix)))
 
 
 def independent_features(problem: Problem) -> Assumption:
