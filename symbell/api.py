@@ -32,7 +32,7 @@ from symbell.theory.gradients import (
     td_variance_gradient,
     two_successor_gradient,
 )
-from symbell.theory.guarantees.report import guarantees
+from symbell.theory.guarantees.study import guarantees
 from symbell.theory.objectives import msbe, mspbe, mstde, msve, td_variance, td_variance_by_state
 from symbell.theory.optimal import optimal_actions, optimal_policy, optimal_q, optimal_value
 from symbell.theory.policy_gradients import (

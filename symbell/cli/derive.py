@@ -26,22 +26,17 @@ _SOLUTIONS = ["td_fixed_point", "msve_minimizer", "msbe_minimizer", "mstde_minim
 def derive(options: Namespace) -> int:
     asked = list(dict.fromkeys(map(look_up, options.quantities)))
     problem = problem_from(options)
-    given: dict[str, Any] = {name: entries(options, name) for name in ("theta", "w", "values")}
-    if len(lam := entries(options, "lam") or []) > 1:
-        raise InvalidInput("--lam is one number. Write a decimal point, as in 0.5.")
-    given |= {"lam": next(iter(lam), None), "learner": options.learner}
-    chosen = asked or _summary(problem)
+    given, chosen = _given(options), asked or _summary(problem)
     wanted = {_OPTIONS.get(name, name) for each in chosen for name in each.parameters}
-    if idle := [name for name, x in given.items() if x is not None and name not in wanted]:
+    if idle := [name for name in given if name not in wanted]:
         raise InvalidInput(f"None of these quantities depends on --{idle[0]}. Leave it out.")
 
     results, skipped = {}, {}
     for each in chosen:
         name = each.name.replace("_", "-")
         try:
-            results[name] = each.result(
-                problem, *[given[_OPTIONS.get(p, p)] for p in each.parameters]
-            )
+            arguments = [given.get(_OPTIONS.get(p, p)) for p in each.parameters]
+            results[name] = each.result(problem, *arguments)
         except (TooLarge, Undecided, InvalidModel) as error:
             if asked or (isinstance(error, InvalidModel) and "optimum" not in each.uses):
                 raise type(error)(f"{name}: {error}") from None
@@ -51,11 +46,30 @@ def derive(options: Namespace) -> int:
     style = Style(options.latex, shorten, options.digits)
     if options.json:
         print(json.dumps(_document(problem, results, skipped, style), indent=2))
-        return 0
-    lines = heading(options, problem)
-    lines += [
-        f"{name}: {shown(getattr(options, name))}" for name, x in given.items() if x is not None
-    ]
+    else:
+        echoed = [f"{name}: {shown(getattr(options, name))}" for name in given]
+        print(_text(options, [*heading(options, problem), *echoed], results, skipped, style))
+    return 0
+
+
+def _given(options: Namespace) -> dict[str, Any]:
+    """The arguments of quantities that the command line holds."""
+    given: dict[str, Any] = {name: entries(options, name) for name in ("theta", "w", "values")}
+    if len(lam := entries(options, "lam") or []) > 1:
+        raise InvalidInput("--lam is one number. Write a decimal point, as in 0.5.")
+    given |= {"lam": next(iter(lam), None), "learner": options.learner}
+    return {name: x for name, x in given.items() if x is not None}
+
+
+def _text(
+    options: Namespace,
+    lines: list[str],
+    results: dict[str, Result],
+    skipped: dict[str, str],
+    style: Style,
+) -> str:
+    """Results under the heading `lines`, without the notes that repeat it."""
+    asked = bool(options.quantities)
     blocks = ["\n".join(f"% {line}" if options.latex else line for line in lines)]
     bare = {
         name: replace(r, notes=tuple(n for n in r.notes if n not in lines))
@@ -69,13 +83,9 @@ def derive(options: Namespace) -> int:
         blocks += [f"{name}: {reason}" for name, reason in skipped.items()]
     else:
         blocks += _one_screen(bare, skipped, style)
-    text = "\n\n".join(blocks)
-    print(
-        text
-        + "\n\nLong results are shortened; --full prints all."
-        * (shorten and bool(asked) and "…" in text)
-    )
-    return 0
+    if style.shorten and asked and any("…" in block for block in blocks):
+        blocks.append("Long results are shortened; --full prints all.")
+    return "\n\n".join(blocks)
 
 
 def _summary(problem: Problem) -> list[Quantity[Any]]:

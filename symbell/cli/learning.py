@@ -12,13 +12,13 @@ from typing import Any
 from symbell.cli.models import entries, heading, problem_from
 from symbell.errors import InvalidInput
 from symbell.model.labels import shown
-from symbell.theory.guarantees import report
+from symbell.theory.guarantees import study
 
 
 def guarantees(options: Namespace) -> int:
     problem = problem_from(options)
     sizes = {name: getattr(options, name) for name in ("alpha", "beta", "ratio")}
-    found = report.guarantees(problem, _learners(options), theta=entries(options, "theta"), **sizes)
+    found = study.guarantees(problem, _learners(options), theta=entries(options, "theta"), **sizes)
     if options.json:
         used = {"policy": found.policy, "weighting": found.weighting}
         print(json.dumps({name: each.to_json() | used for name, each in found.items()}, indent=2))

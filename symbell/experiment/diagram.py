@@ -12,8 +12,9 @@ from symbell.exact.signs import to_float
 from symbell.experiment.figures import COLOURS, add_title, canvas
 from symbell.experiment.forms import numeric
 from symbell.model.captions import theta_used
+from symbell.model.derived import state_weights
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, as_problem, state_weights
+from symbell.model.problem import Problem, as_problem
 from symbell.theory.arguments import read_theta
 from symbell.theory.objectives import msbe, mspbe, msve
 from symbell.theory.residuals import estimates, fit_residual

@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 from symbell.exact.calculus import derivative
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, combine, dense
-from symbell.exact.scalar import ONE, Scalar, is_zero
+from symbell.exact.scalar import ONE, ZERO, Scalar, dot, is_zero
 from symbell.exact.signs import to_float, to_floats
 from symbell.exact.substitution import linear_system, substitute
+from symbell.model.derived import derived, feature_rows, state_weights
 from symbell.model.mdp import MDP
 from symbell.model.pairs import approximated
-from symbell.model.problem import Problem, as_problem, derived, feature_rows
+from symbell.model.problem import Problem, as_problem
 from symbell.model.symbols import require_numbers
 from symbell.progress import progress
-from symbell.theory import objectives
+from symbell.theory import dynamics, objectives
 from symbell.theory.arguments import read_theta
+from symbell.theory.residuals import estimates
 
 Floats = NDArray[np.float64]
 
@@ -93,3 +95,15 @@ def closed_forms(problem: Problem) -> dict[str, Scalar]:
 @derived
 def quadratics(problem: Problem) -> dict[str, Quadratic]:
     return {name: Quadratic.of(x, problem.theta) for name, x in closed_forms(problem).items()}
+
+
+@derived
+def mean_loss(problem: Problem) -> Quadratic:
+    """E[ρδ²] under the behaviour policy, which is E[δ²] if that covers the target."""
+    values = estimates(problem, read_theta(problem)) + [ZERO] * len(problem.mdp.terminal)
+    weights, squares = [], []
+    for s, (d, row) in enumerate(zip(state_weights(problem), dynamics.steps(problem), strict=True)):
+        for p, rho, t, reward in row:
+            weights.append(d * p * rho)
+            squares.append((reward + problem.mdp.gamma * values[t] - values[s]) ** 2)
+    return Quadratic.of(dot(weights, squares), problem.theta)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,42 +10,35 @@ import numpy as np
 import sympy
 
 from symbell import limits
-from symbell.errors import InvalidInput, SymbellError, TooLarge, Undecided
+from symbell.errors import InvalidInput, TooLarge
 from symbell.exact.convert import to_sympy
-from symbell.exact.matrices import Vector
-from symbell.exact.scalar import ONE, ZERO, Scalar, dot, symbols_of
+from symbell.exact.scalar import Scalar, symbols_of
 from symbell.exact.signs import to_float
-from symbell.exact.substitution import substitute
 from symbell.experiment.forms import (
     Floats,
-    Quadratic,
-    closed_forms,
     float_matrix,
     floats,
+    mean_loss,
     numeric,
     quadratics,
 )
+from symbell.experiment.predictions import predict
 from symbell.experiment.results import COLUMNS, Curves, Experiment
 from symbell.experiment.sampling import Sampler
 from symbell.model.captions import policy_used, weighting_used
 from symbell.model.counts import counted, whole_number
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, as_problem, derived, state_weights
+from symbell.model.problem import Problem, as_problem
 from symbell.model.reader import brief
 from symbell.progress import progress
 from symbell.theory import dynamics
 from symbell.theory.arguments import read_theta
-from symbell.theory.guarantees.rates import converges_at
 from symbell.theory.guarantees.schedules import T, read_schedule
-from symbell.theory.guarantees.stability import stability
 from symbell.theory.learners import Learner, learners_for
-from symbell.theory.residuals import estimates
 from symbell.theory.updates import td_error
 
 # Floats in one block of samples: few enough to stay in the processor's cache.
 _BLOCK = 60_000
-# With more weights, the eigenvalues would take longer than most runs.
-_RATED_WEIGHTS = 30
 
 
 def run(
@@ -95,18 +87,13 @@ def run(
         raise InvalidInput("theta must be numbers.")
 
     plan = _Plan(subject, steps, runs, seed, every, floats(start), sizes, expected, trajectories)
-    method = "expected updates" if expected else f"{counted(runs, 'run')} of seed {seed}, "
-    method += (
-        "" if expected else "following trajectories" if trajectories else "independent samples"
-    )
-    method += "".join(f", {letter} = {brief(x)}" for letter, x in zip("αβ", sizes, strict=False))
     return Experiment(
         {learner.name: plan.curves(learner) for learner in chosen},
         np.union1d(np.arange(0, steps, every), [steps]),
         {name: form.least for name, form in quadratics(subject).items()},
         policy_used(original),
         weighting_used(original),
-        f"{counted(steps, 'step')}, {method}",
+        plan.method(),
     )
 
 
@@ -121,6 +108,13 @@ class _Plan:
     sizes: list[Scalar]
     expected: bool
     trajectories: bool
+
+    def method(self) -> str:
+        drawn = "following trajectories" if self.trajectories else "independent samples"
+        sampled = f"{counted(self.runs, 'run')} of seed {self.seed}, {drawn}"
+        updates = "expected updates" if self.expected else sampled
+        sizes = [f"{letter} = {brief(x)}" for letter, x in zip("αβ", self.sizes, strict=False)]
+        return ", ".join([counted(self.steps, "step"), updates, *sizes])
 
     def curves(self, learner: Learner) -> Curves:
         forms = quadratics(self.problem)
@@ -137,7 +131,8 @@ class _Plan:
         curves = {name: np.concatenate(blocks).T for name, blocks in parts.items()}
         for curve in curves.values():
             curve[np.isnan(curve)] = np.inf
-        return Curves(curves, thetas[-1].copy(), *self._theory(learner))
+        known = predict(self.problem, learner, self.sizes, trajectories=self.trajectories)
+        return Curves(curves, thetas[-1].copy(), *known)
 
     def _blocks(self, learner: Learner) -> Iterator[tuple[Any, list[Floats]]]:
         """Stretches of the steps 0..steps, with the step sizes that lead on from each."""
@@ -182,7 +177,7 @@ class _Plan:
     def _means(self, learner: Learner) -> Iterator[tuple[Any, Floats, Floats]]:
         matrix, right = dynamics.linear_dynamics(self.problem, learner)
         M, c, k = float_matrix(matrix, len(right)), floats(right), self.problem.width
-        loss = _mean_loss(self.problem)
+        loss = mean_loss(self.problem)
         z = np.concatenate([self.start, np.zeros(len(c) - k)])
         for times, sizes in self._blocks(learner):
             history = np.empty((len(times), 1, k))
@@ -190,51 +185,6 @@ class _Plan:
                 history[t] = z[:k]
                 z = z + size * (c - M @ z)
             yield times, history, loss(history)
-
-    def _theory(self, learner: Learner) -> tuple[bool | None, bool | None, dict[str, float]]:
-        problem = self.problem
-        on_weighting = problem.weights in ("stationary", "visitation") or not self.trajectories
-        try:
-            stable = stability(problem, learner).stable if on_weighting else None
-            converges = stable and self._converges(learner)
-            limit: Vector | None = (
-                dynamics.fixed_point.exact(problem, learner).vector
-                if stable and converges is not False
-                else None
-            )
-        except (SymbellError, TypeError, AttributeError):  # a user's update may work on floats only
-            return None, None, {}
-        at_limit = dict(zip(problem.theta, limit or (), strict=False))
-        values = {
-            name: substitute(x, at_limit) for name, x in closed_forms(problem).items() if limit
-        }
-        return (
-            stable,
-            converges,
-            {name: to_float(x) for name, x in values.items() if not symbols_of([x])},
-        )
-
-    def _converges(self, learner: Learner) -> bool | None:
-        """Whether the expected update does at these step sizes, if they are constant."""
-        k, (alpha, *beta) = self.problem.width, self.sizes[: 1 + learner.auxiliary]
-        if symbols_of([alpha, *beta]) or k > _RATED_WEIGHTS:
-            return None
-        matrix, right = dynamics.linear_dynamics(self.problem, learner)
-        with suppress(Undecided):
-            return converges_at(matrix, right, k, beta[0] / alpha if beta else ONE, alpha)
-        return None
-
-
-@derived
-def _mean_loss(problem: Problem) -> Quadratic:
-    """E[ρδ²] under the behaviour policy, which is E[δ²] if that covers the target."""
-    values = estimates(problem, read_theta(problem)) + [ZERO] * len(problem.mdp.terminal)
-    weights, squares = [], []
-    for s, (d, row) in enumerate(zip(state_weights(problem), dynamics.steps(problem), strict=True)):
-        for p, rho, t, reward in row:
-            weights.append(d * p * rho)
-            squares.append((reward + problem.mdp.gamma * values[t] - values[s]) ** 2)
-    return Quadratic.of(dot(weights, squares), problem.theta)
 
 
 def _run_by_run(learner: Learner, runs: int) -> Any:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from symbell.errors import InvalidModel
 from symbell.exact.matrices import dense
 from symbell.experiment.forms import Floats, float_matrix, floats
-from symbell.model.problem import Problem, feature_rows, state_weights
+from symbell.model.derived import feature_rows, state_weights
+from symbell.model.problem import Problem
 from symbell.theory.dynamics import steps
 
 Indices = NDArray[np.intp]

@@ -41,27 +41,24 @@ def sweep(
     axes = {name: list(values) for name, values in (over or {}).items()}
     jobs = []
     for (label, model), values in product(named.items(), product(*axes.values())):
-        problem, chosen = as_problem(model), dict(zip(axes, values, strict=True))
-        own = {name: x for name, x in chosen.items() if isinstance(name, str) and name in _OPTIONS}
-        if both := own.keys() & set(map(name_of, problem.symbols)) - set(
-            map(str, chosen.keys() - own.keys())
-        ):
-            raise InvalidInput(
-                f"{min(both)} is both a symbol of the model and an option. "
-                "Name the model's by its SymPy symbol."
-            )
-        symbols = {name: x for name, x in chosen.items() if name not in own}
+        chosen = dict(zip(axes, values, strict=True))
+        problem, own = _applied(as_problem(model), chosen)
         settings = ({} if label is None else {"problem": label}) | chosen
-        jobs.append(
-            (
-                settings,
-                problem.subs(symbols) if symbols else problem,
-                {"learners": learners} | options | own,
-            )
-        )
+        jobs.append((settings, problem, {"learners": learners} | options | own))
     if executor is None:
-        return [
-            (settings, run(problem, **own)) for settings, problem, own in progress(jobs, "sweep")
-        ]
+        return [(name, run(problem, **own)) for name, problem, own in progress(jobs, "sweep")]
     futures = [(settings, executor.submit(run, problem, **own)) for settings, problem, own in jobs]
     return [(settings, future.result()) for settings, future in progress(futures, "sweep")]
+
+
+def _applied(problem: Problem, chosen: Mapping[Any, Any]) -> tuple[Problem, dict[str, Any]]:
+    """The problem at the chosen values of its symbols, and the chosen options of `run`."""
+    options = {name: x for name, x in chosen.items() if isinstance(name, str) and name in _OPTIONS}
+    symbols = {name: x for name, x in chosen.items() if name not in options}
+    still_open = set(map(name_of, problem.symbols)) - set(map(str, symbols))
+    if both := still_open.intersection(options):
+        raise InvalidInput(
+            f"{min(both)} is both a symbol of the model and an option. "
+            "Name the model's by its SymPy symbol."
+        )
+    return problem.subs(symbols) if symbols else problem, options

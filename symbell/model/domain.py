@@ -18,7 +18,8 @@ from symbell.exact.scalar import (
     symbols_of,
 )
 from symbell.exact.signs import Range
-from symbell.model.problem import Problem, derived
+from symbell.model.derived import derived
+from symbell.model.problem import Problem
 
 
 @derived

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from symbell.exact.scalar import ONE, ZERO, Scalar
 from symbell.model.chains import Chain, chain_of
 from symbell.model.columns import Policy
+from symbell.model.derived import derived, feature_rows, state_weights
 from symbell.model.features import Features
 from symbell.model.labels import Label
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, derived, feature_rows, state_weights, target_policy
+from symbell.model.problem import Problem, target_policy
 from symbell.model.transitions import Outcome
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
-from typing import Any, Self, TypeVar
+from functools import cached_property
+from typing import Any, Self
 
 import sympy
 
@@ -13,9 +13,9 @@ from symbell.errors import InvalidInput, InvalidModel
 from symbell.exact.conditions import denominators
 from symbell.exact.convert import to_sympy
 from symbell.exact.matrices import Matrix, Vector, dense
-from symbell.exact.scalar import ONE, Ratio, Scalar, symbols_of
+from symbell.exact.scalar import Ratio, Scalar, symbols_of
 from symbell.exact.substitution import substitute
-from symbell.exact.tracking import Divisor, record, tracking
+from symbell.exact.tracking import Divisor
 from symbell.model import weightings
 from symbell.model.chains import Chain, follow, never_ending
 from symbell.model.columns import Policy, read_policy, read_weights
@@ -33,8 +33,6 @@ from symbell.model.symbols import (
     read_argument,
 )
 from symbell.model.transitions import ROW_KEYS
-
-T = TypeVar("T")
 
 MDP_KEYS = ("transitions", "discount", "terminal", "start", "ranges")
 PROBLEM_KEYS = ("policy", "behavior", "features", "approximator", "weighting")
@@ -338,35 +336,6 @@ def as_problem(model: Problem | MDP) -> Problem:
     return model
 
 
-def derived(compute: Callable[[Problem], T]) -> Callable[[Problem], T]:
-    """Compute once for each problem, and record the conditions again on every use."""
-
-    @wraps(compute)
-    def remembered(problem: Problem) -> T:
-        known = vars(problem).setdefault("_derived", {})
-        if compute not in known:
-            with tracking() as divisors:
-                known[compute] = compute(problem), divisors
-        result: T = known[compute][0]
-        record(known[compute][1])
-        return result
-
-    return remembered
-
-
-@derived
-def state_weights(problem: Problem) -> Vector:
-    """The diagonal of D."""
-    given = problem.weights
-    if given is None:
-        raise InvalidModel(f"This needs a weighting, and there is no default. {weightings.CHOICES}")
-    if not isinstance(given, str):
-        return weightings.scaled(given)
-    if given == "uniform":
-        return weightings.scaled([ONE] * len(problem.mdp.states))
-    return weightings.distribution(problem.mdp, problem.behavior_chain, given)
-
-
 def target_policy(problem: Problem) -> Policy:
     if problem.target is None:
         raise InvalidModel(
@@ -374,20 +343,3 @@ def target_policy(problem: Problem) -> Policy:
             'Give `policy`: a table by state, or "uniform".'
         )
     return problem.target
-
-
-def start_distribution(problem: Problem) -> Vector:
-    if problem.mdp.initial is None:
-        raise InvalidModel("This needs `start`: a state, or a table of state = probability.")
-    return dense(problem.mdp.initial, len(problem.mdp.states))
-
-
-def feature_rows(problem: Problem) -> Matrix:
-    """The rows of Φ."""
-    if isinstance(problem.approximation, Approximator):
-        raise InvalidModel(
-            "This is defined for linear `features` only, and the problem has an `approximator`."
-        )
-    if problem.phi is None:
-        raise InvalidModel('This needs `features`: a list for each state, or "tabular".')
-    return problem.phi

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from symbell.oracle.arrays import LAYOUTS, Layout
+from symbell.oracle.holding import broken_rule
 from symbell.oracle.judging import MINOR, Bench, Verdict
-from symbell.oracle.planning import broken_rule
 from symbell.search.draws import Kind
 from symbell.search.families import Case
 
@@ -84,37 +84,37 @@ def other_arrangement(bench: Bench, failing: Sequence[Verdict]) -> str | None:
     neutral = neutral_values(bench)
     bench = holding(bench, neutral)
     failed = [bench.space.settled(_switched(verdict.case, neutral)) for verdict in failing[:10]]
+    return (_other_layout if bench.spec.axes == "BT" else _transposed)(bench, failed)
+
+
+def _other_layout(bench: Bench, failed: Sequence[Case]) -> str | None:
     subject, space = bench.subject, bench.space
-    if bench.spec.axes == "BT":
-        for layout in map(Layout, LAYOUTS):
-            pinned = {axis: size for axis, size in space.pinned.items() if axis != "B"}
-            other = Bench(
-                replace(subject, layout=layout),
-                replace(bench.judge, layout=layout),
-                replace(space, pinned=pinned if layout.batched else pinned | {"B": 1}),
-            )
-            # Code for one layout often passes with a single sequence of another.
-            worth_trying = layout.batched or not subject.layout.batched
-            movable = all(getattr(x, "ndim", 0) < 2 or len(x) == 1 for x in space.held.values())
-            if (
-                layout != subject.layout
-                and worth_trying
-                and movable
-                and other.right_formula(failed)
-            ):
-                return (
-                    f"It passes with layout={layout.name!r}, so the likely cause is the adapter: "
-                    f"the axes that it takes are transposed or differ from {subject.layout.name!r}."
-                )
+    if any(getattr(x, "ndim", 0) > 1 and len(x) > 1 for x in space.held.values()):
         return None
-    inputs = space.family.inputs
-    matrices = sorted(
-        name for name in subject.asked if name in inputs and len(inputs[name].axes) > 1
-    )
+    pinned = {axis: size for axis, size in space.pinned.items() if axis != "B"}
+    for layout in map(Layout, LAYOUTS):
+        # Code for one layout often passes with a single sequence of another.
+        if layout == subject.layout or (subject.layout.batched and not layout.batched):
+            continue
+        other = Bench(
+            replace(subject, layout=layout),
+            replace(bench.judge, layout=layout),
+            replace(space, pinned=pinned if layout.batched else pinned | {"B": 1}),
+        )
+        if other.right_formula(failed):
+            return (
+                f"It passes with layout={layout.name!r}, so the likely cause is the adapter: "
+                f"the axes that it takes are transposed or differ from {subject.layout.name!r}."
+            )
+    return None
+
+
+def _transposed(bench: Bench, failed: Sequence[Case]) -> str | None:
+    inputs, asked = bench.space.family.inputs, bench.subject.asked
+    matrices = sorted(name for name in asked if name in inputs and len(inputs[name].axes) > 1)
     for names in (*combinations(matrices, 1), *combinations(matrices, 2)):
-        if replace(bench, subject=replace(subject, transposed=frozenset(names))).right_formula(
-            failed
-        ):
+        subject = replace(bench.subject, transposed=frozenset(names))
+        if replace(bench, subject=subject).right_formula(failed):
             axes = " and ".join(f"{name} is ({', '.join(inputs[name].axes)})" for name in names)
             return (
                 f"It passes when the first two axes of {' and '.join(names)} are transposed, so "

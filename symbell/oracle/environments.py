@@ -14,7 +14,7 @@ from symbell.model.mdp import MDP
 from symbell.model.problem import Problem, as_problem
 from symbell.model.symbols import require_numbers
 from symbell.oracle.arrays import Layout
-from symbell.oracle.planning import space_for
+from symbell.oracle.holding import space_for
 from symbell.search.draws import seeded
 from symbell.search.families import TRAJECTORY
 

@@ -18,14 +18,10 @@ from symbell.oracle import tolerances
 from symbell.oracle.arrays import Layout
 from symbell.oracle.calling import Subject, Trial
 from symbell.oracle.expectations import complete, mean_over_outcomes, sampled_subject
+from symbell.oracle.holding import space_for
 from symbell.oracle.judging import Bench
 from symbell.oracle.mistakes.models import DOUBLE_SAMPLING
-from symbell.oracle.planning import (
-    Options,
-    judge_for,
-    space_for,
-    specification,
-)
+from symbell.oracle.planning import Options, judge_for, specification
 from symbell.oracle.reports import Report, mismatch
 from symbell.oracle.searching import quiet, search
 from symbell.oracle.snippets import regression_test

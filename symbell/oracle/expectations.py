@@ -17,7 +17,8 @@ from symbell.errors import InvalidInput
 from symbell.exact.matrices import dense
 from symbell.exact.scalar import ONE, Scalar, dot, symbols_of
 from symbell.exact.signs import to_float
-from symbell.model.problem import Problem, as_problem, feature_rows, state_weights
+from symbell.model.derived import feature_rows, state_weights
+from symbell.model.problem import Problem, as_problem
 from symbell.model.symbols import require_numbers
 from symbell.oracle.arrays import Floats
 from symbell.oracle.calling import Subject, Trial

@@ -16,15 +16,9 @@ from symbell.oracle.arrays import PRECISIONS, UNREADABLE, read
 from symbell.oracle.calling import Subject, Trial
 from symbell.oracle.checking import only_case
 from symbell.oracle.diagnosis import from_answers
+from symbell.oracle.holding import space_for
 from symbell.oracle.judging import Bench, Verdict
-from symbell.oracle.planning import (
-    Options,
-    dtype_name,
-    family_for,
-    judge_for,
-    space_for,
-    specification,
-)
+from symbell.oracle.planning import Options, dtype_name, family_for, judge_for, specification
 from symbell.oracle.reports import Finding, Report, finding, shown_inputs, tally
 from symbell.oracle.searching import best_reading, failures, passed, quiet
 from symbell.oracle.specs import Spec

@@ -15,8 +15,9 @@ from typing import Any
 
 from symbell.errors import InvalidModel, Undecided
 from symbell.model.counts import whole_number
+from symbell.model.derived import state_weights
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, state_weights
+from symbell.model.problem import Problem
 from symbell.progress import progress
 
 _NAMES = "ABCDEFGH"

@@ -11,8 +11,9 @@ from symbell.exact.matrices import dense, sparse
 from symbell.exact.scalar import ONE, ZERO, Rational
 from symbell.exact.signs import to_float
 from symbell.model.chains import Chain
+from symbell.model.derived import state_weights
 from symbell.model.features import Approximator, Features
-from symbell.model.problem import Problem, state_weights
+from symbell.model.problem import Problem
 from symbell.model.symbols import require_numbers
 from symbell.model.transitions import Outcome, Transitions
 from symbell.model.unchecked import unchecked_problem

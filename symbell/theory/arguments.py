@@ -14,8 +14,9 @@ from symbell.exact.scalar import ONE, Scalar, lifted, ring_for
 from symbell.exact.signs import sign
 from symbell.exact.tracking import record
 from symbell.model.columns import by_state
+from symbell.model.derived import feature_rows
 from symbell.model.labels import key, listed
-from symbell.model.problem import Problem, feature_rows
+from symbell.model.problem import Problem
 from symbell.model.reader import Reader, brief
 from symbell.model.shapes import SolutionSet
 from symbell.model.symbols import name_of, read_argument, read_vector, weight_symbols

@@ -15,7 +15,8 @@ from symbell.exact.matrices import Matrix, Row, Vector, combine, dense, entries,
 from symbell.exact.number import Exact, exact_value
 from symbell.exact.scalar import ONE, ZERO, Scalar, dot, is_zero, symbols_of, total
 from symbell.exact.substitution import linear_system
-from symbell.model.problem import Problem, derived, feature_rows, state_weights, target_policy
+from symbell.model.derived import derived, feature_rows, state_weights
+from symbell.model.problem import Problem, target_policy
 from symbell.model.reader import as_list
 from symbell.model.shapes import SolutionSet
 from symbell.model.symbols import read_vector

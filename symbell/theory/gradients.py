@@ -21,8 +21,9 @@ from symbell.exact.matrices import (
     transpose,
 )
 from symbell.exact.scalar import ONE, Scalar
+from symbell.model.derived import state_weights
 from symbell.model.labels import Label
-from symbell.model.problem import Problem, state_weights
+from symbell.model.problem import Problem
 from symbell.theory.objectives import value_errors
 from symbell.theory.quantity import quantity
 from symbell.theory.residuals import estimates, fit_residual, residuals, slopes

@@ -7,17 +7,16 @@ from __future__ import annotations
 
 from symbell.exact.matrices import Vector
 from symbell.exact.scalar import Scalar, dot
+from symbell.model.derived import state_weights
 from symbell.model.labels import Label
-from symbell.model.problem import Problem, state_weights
+from symbell.model.problem import Problem
 from symbell.theory.quantity import quantity
 from symbell.theory.residuals import estimates, fit_residual, residuals, td_errors
 from symbell.theory.values import per_state, true_values
 
 
 def _mean_square(weights: Vector, xs: Vector) -> Scalar:
-    return dot(
-        weights, [x * x if weight else weight for weight, x in zip(weights, xs, strict=True)]
-    )
+    return dot(weights, [x * x if d else d for d, x in zip(weights, xs, strict=True)])
 
 
 def value_errors(problem: Problem, theta: Vector) -> Vector:
@@ -39,11 +38,8 @@ def msve(problem: Problem, theta: Vector) -> Scalar:
     198/7
     """
     # Expanded, so that θ never meets the square of V^π's long denominator state by state.
-    weights, values, guesses = (
-        state_weights(problem),
-        true_values(problem),
-        estimates(problem, theta),
-    )
+    weights, values = state_weights(problem), true_values(problem)
+    guesses = estimates(problem, theta)
     fixed = _mean_square(weights, values)
     cross = dot([d * x for d, x in zip(weights, guesses, strict=True)], values)
     return _mean_square(weights, guesses) - 2 * cross + fixed

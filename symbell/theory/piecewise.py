@@ -13,8 +13,9 @@ from symbell.errors import InvalidModel
 from symbell.exact.roots import Interval, Root, real_roots
 from symbell.exact.scalar import Rational, from_divisors, symbols_of
 from symbell.exact.tracking import tracking
+from symbell.model.derived import derived
 from symbell.model.domain import at, valid_cells
-from symbell.model.problem import Problem, derived
+from symbell.model.problem import Problem
 from symbell.theory.policy_iteration import Evaluation, optimum, rows_of
 
 

@@ -18,9 +18,10 @@ from symbell.exact.functions import exp
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import Matrix, Vector, apply, product, sparse, transpose
 from symbell.exact.scalar import ONE, Scalar, dot, symbols_of, total
+from symbell.model.derived import derived, start_distribution
 from symbell.model.labels import Label, listed
 from symbell.model.pairs import spread
-from symbell.model.problem import Problem, derived, start_distribution, target_policy
+from symbell.model.problem import Problem, target_policy
 from symbell.model.symbols import read_argument
 from symbell.model.weightings import occupancy
 from symbell.theory.arguments import read_by_action, read_theta, read_values

@@ -24,9 +24,10 @@ from symbell.exact.scalar import (
     symbols_of,
 )
 from symbell.model.chains import closed_classes, never_ending, stopped
+from symbell.model.derived import derived
 from symbell.model.labels import Label, listed
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, derived
+from symbell.model.problem import Problem
 from symbell.theory.values import backup
 
 # From this size on, a first guess in floats saves more than it costs.

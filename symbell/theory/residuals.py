@@ -22,9 +22,10 @@ from symbell.exact.matrices import (
 )
 from symbell.exact.scalar import ZERO, Scalar, dot, vanishes
 from symbell.exact.substitution import substitute
+from symbell.model.derived import derived, feature_rows, state_weights
 from symbell.model.features import Approximator
 from symbell.model.labels import Label
-from symbell.model.problem import Problem, derived, feature_rows, state_weights
+from symbell.model.problem import Problem
 from symbell.model.shapes import Distribution
 from symbell.theory.quantity import quantity
 from symbell.theory.values import backup, per_state
@@ -87,9 +88,8 @@ def gram(problem: Problem) -> Matrix:
 def successor_moments(problem: Problem) -> tuple[Matrix, Vector]:
     """E[φφ′ᵀ] and b = E[rφ]."""
     weighted, chain = weighted_features(problem), problem.chain
-    return product(weighted, product(chain.transition, feature_rows(problem))), apply(
-        weighted, chain.reward
-    )
+    later = product(chain.transition, feature_rows(problem))
+    return product(weighted, later), apply(weighted, chain.reward)
 
 
 def fit(problem: Problem, moments: Matrix) -> Solutions:

@@ -16,7 +16,8 @@ from symbell.exact.matrices import Matrix, Vector, combine, dense
 from symbell.exact.scalar import ONE, ZERO, symbols_of
 from symbell.exact.substitution import linear_system, substitute
 from symbell.exact.tracking import record, tracking
-from symbell.model.problem import Problem, derived, feature_rows
+from symbell.model.derived import derived, feature_rows
+from symbell.model.problem import Problem
 from symbell.model.shapes import SolutionSet
 from symbell.theory import gradients
 from symbell.theory.arguments import fresh, read_theta

@@ -6,8 +6,9 @@ from symbell.exact.matrices import Matrix, Vector, apply, dense, sparse, transpo
 from symbell.exact.resolvent import resolve
 from symbell.exact.scalar import Scalar
 from symbell.model.chains import stopped
+from symbell.model.derived import feature_rows, state_weights
 from symbell.model.labels import Label
-from symbell.model.problem import Problem, feature_rows, state_weights
+from symbell.model.problem import Problem
 from symbell.model.shapes import SolutionSet
 from symbell.model.weightings import scaled
 from symbell.theory.quantity import quantity

@@ -15,9 +15,10 @@ from symbell.exact.resolvent import resolve
 from symbell.exact.scalar import Scalar, all_rational, dot, lifted, ring_for
 from symbell.model.chains import Chain, stopped
 from symbell.model.continuous import Quadrature
+from symbell.model.derived import derived, start_distribution, state_weights
 from symbell.model.labels import Label
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, derived, start_distribution, state_weights
+from symbell.model.problem import Problem
 from symbell.theory.quantity import quantity
 
 T = TypeVar("T")

@@ -17,9 +17,10 @@ from symbell.exact.functions import symbol
 from symbell.exact.matrices import Vector, dense
 from symbell.exact.scalar import ONE, ZERO, Scalar, is_zero, total
 from symbell.exact.slopes import STEP
+from symbell.model.derived import state_weights
 from symbell.model.generic import generic
 from symbell.model.mdp import MDP
-from symbell.model.problem import Problem, state_weights
+from symbell.model.problem import Problem
 from symbell.model.transitions import Outcome
 
 T = TypeVar("T")

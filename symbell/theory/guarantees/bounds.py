@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from symbell.exact.functions import maximum
 from symbell.exact.matrices import Vector
 from symbell.exact.scalar import Scalar, is_zero
-from symbell.model.problem import Problem, derived
+from symbell.model.derived import derived
+from symbell.model.problem import Problem
 from symbell.theory.gradients import expected_td_update, msbe_gradient
 from symbell.theory.guarantees.assumptions import on_policy
 from symbell.theory.objectives import msbe, msve, value_errors

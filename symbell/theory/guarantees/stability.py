@@ -25,9 +25,10 @@ from symbell.exact.scalar import ONE, Scalar, from_divisors, require_nonzero, sy
 from symbell.exact.signs import Ranges, sign, sign_within
 from symbell.exact.stability import Spectrum
 from symbell.exact.tracking import record, tracking
+from symbell.model.derived import state_weights
 from symbell.model.domain import at, implied_ranges, valid_cells
 from symbell.model.pairs import approximated
-from symbell.model.problem import Problem, state_weights
+from symbell.model.problem import Problem
 from symbell.theory.dynamics import linear_dynamics
 from symbell.theory.guarantees.assumptions import actions_covered, on_policy
 from symbell.theory.learners import Learner
