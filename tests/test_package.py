@@ -1,6 +1,7 @@
 """The layers, the public interface and progress."""
 
 import ast
+import graphlib
 import io
 import sys
 from pathlib import Path
@@ -24,25 +25,58 @@ LAYERS = [
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 
 
-def imports():
-    """Each part of the package, with every module that it imports."""
-    for file in ROOT.rglob("*.py"):
-        part = file.relative_to(ROOT).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                assert not node.level
-                yield from ((part, [*node.module.split("."), x.name]) for x in node.names)
-            elif isinstance(node, ast.Import):
-                yield from ((part, x.name.split(".")) for x in node.names)
+def module_of(file):
+    return ".".join(file.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {module_of(file): file for file in ROOT.rglob("*.py")}
+
+
+def imported(node):
+    """The modules that a piece of code imports when it runs, inside functions too."""
+    if isinstance(node, ast.ImportFrom):
+        assert not node.level
+        names = [f"{node.module}.{x.name}" for x in node.names]
+        yield from (name if name in MODULES else node.module for name in names)
+    elif isinstance(node, ast.Import):
+        yield from (x.name for x in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            yield from imported(child)
+
+
+IMPORTS = {
+    name: set(imported(ast.parse(file.read_text(encoding="utf-8"))))
+    for name, file in MODULES.items()
+}
+
+
+def parts_that_import(package):
+    """Pairs of parts of a package, of which the first imports the second."""
+    inside = {name: name.split(".")[package.count(".") + 1 :] for name in MODULES}
+    part = {name: inside[name][0] for name in MODULES if name.startswith(f"{package}.")}
+    return {
+        (part[a], part[b]) for a in part for b in IMPORTS[a] & part.keys() if part[a] != part[b]
+    }
 
 
 def test_imports_point_one_way():
-    pairs = {(part, path[1]) for part, path in imports() if path[0] == "symbell"}
-    assert [(a, b) for a, b in pairs if a != b and RANK[b] >= RANK[a]] == []
+    assert [(a, b) for a, b in parts_that_import("symbell") if RANK[b] >= RANK[a]] == []
+
+
+def test_the_checker_goes_from_text_to_meaning_to_evidence():
+    rank = {"obstacles": -4, "text": -3, "meaning": -2, "evidence": -1}
+    pairs = parts_that_import("symbell.derivations")
+    assert ("evidence", "meaning") in pairs
+    assert [(a, b) for a, b in pairs if rank.get(b, 0) > rank.get(a, 0)] == []
+
+
+def test_no_modules_import_each_other():
+    graphlib.TopologicalSorter(IMPORTS).prepare()
 
 
 def test_only_the_exact_layer_imports_flint():
-    assert {part for part, path in imports() if path[0] == "flint"} == {"exact"}
+    assert {name.split(".")[1] for name in MODULES if "flint" in IMPORTS[name]} == {"exact"}
 
 
 def test_every_quantity_is_public_and_has_an_example():

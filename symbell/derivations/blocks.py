@@ -12,9 +12,8 @@ from symbell.derivations.text.cleaning import clean
 from symbell.derivations.text.files import Located
 from symbell.derivations.text.macros import CUSTOMARY, Macro, expand
 from symbell.derivations.text.scanning import Passage, Source
-from symbell.derivations.text.tokens import Token, ends_operand
+from symbell.derivations.text.tokens import LAYOUT, Token, ends_operand
 
-_LAYOUT = ("ROW", "CELL", "GAP")
 _LASTING = 60_000
 
 
@@ -98,8 +97,8 @@ def _between(last: Block, block: Block) -> str:
 
 
 def _continues(last: Block, block: Block) -> bool:
-    before = [token for token in last.tokens[-20:] if token.kind not in _LAYOUT]
-    after = [token for token in block.tokens if token.kind not in _LAYOUT]
+    before = [token for token in last.tokens[-20:] if token.kind not in LAYOUT]
+    after = [token for token in block.tokens if token.kind not in LAYOUT]
     if not before or not after or len(_between(last, block)) > NEAR:
         return False
     if after[0].kind in ("RELATION", "IMPLIES"):

@@ -1,64 +1,35 @@
-"""One chain of relations, judged link by link, and what its links add to the document."""
+"""One chain of relations, judged link by link."""
 
 from __future__ import annotations
 
 import itertools
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
 
 from symbell.derivations.blocks import Block
 from symbell.derivations.doubts import Circumstances
 from symbell.derivations.heads import (
-    Head,
     Standing,
-    has_usual_parts,
     head_of,
-    is_readable,
     is_update,
 )
 from symbell.derivations.judge import Judge
-from symbell.derivations.meaning.context import OBJECTIVES, VALUE_LETTERS, Definition, Notation
-from symbell.derivations.meaning.readings import Claim, Link, readings
+from symbell.derivations.knowledge import Knowledge, premise
+from symbell.derivations.meaning.context import VALUE_LETTERS, Notation
+from symbell.derivations.meaning.readings import Claim, Link
+from symbell.derivations.naming import Naming
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.prose import Prose
 from symbell.derivations.results import Step
-from symbell.derivations.text.statements import Side, Statement
-from symbell.derivations.text.syntax import Terms, formula, items_in, parse, spell
-from symbell.derivations.text.tokens import latex
+from symbell.derivations.text.parsing import formula, parse
+from symbell.derivations.text.statements import Statement
+from symbell.derivations.text.syntax import Terms, items_in
+from symbell.derivations.text.tokens import Side, latex
 from symbell.derivations.updates import judge_update
-from symbell.errors import SymbellError
-from symbell.model.problem import Problem
 
 _JUDGED = ("=", "≐", "=:", "≤", "≥", "<", ">")
-# How many lines a relation that is not true in general may go on restricting its symbols.
-_REACH, _BRIEFLY = 80, 15
-
-
-@dataclass
-class Knowledge:
-    """What a document has established so far.
-
-    `assumed` hypotheses and `premises` were declared in comments, and `lasting` ones by formulas.
-    `constrained` gives, for a symbol, the line that may restrict it and for how many lines.
-    """
-
-    model: Problem | None
-    notation: Notation
-    assumed: frozenset[str] = frozenset()
-    lasting: frozenset[str] = frozenset()
-    premises: tuple[Claim, ...] = ()
-    constrained: dict[str, tuple[int, int]] = field(default_factory=dict)
-
-
-def premise(link: Link, notation: Notation) -> Claim | None:
-    """An inequality that cases can be tested against."""
-    with suppress(Unread):
-        if link.relation in "≤≥<>":
-            return next(filter(None, (r.claim for r in readings(link, notation))), None)
-    return None
 
 
 def _is_update(left: Terms | Unread, right: Terms | Unread) -> bool:
@@ -137,7 +108,7 @@ class Chain:
                 for a, b, c in zip(tokens, tokens[1:], tokens[2:], strict=False)
                 if b.kind == "SUB"
             }
-            self.known.constrained.update(dict.fromkeys(names, (self.line, _REACH)))
+            self.known.constrain(names, self.line)
 
     def _relation(self, at: int) -> str:
         """The relation, or = for what means it: lim → x, ∈ argmax, and ≈ 0.33 in a model."""
@@ -172,16 +143,19 @@ class Chain:
             right = self.sides[2]
         if isinstance(left, Unread):
             return Step("unread", str(left))
+        naming = Naming(self.known, self.notation, self.prose, self.line, self.quiet)
         if isinstance(right, Unread):
             head = head_of(left, formula("0"), self.notation) if defining else None
             if head and head.standing in (Standing.NEW, Standing.LABEL, Standing.FREE):
-                self._define(head, None)
+                naming.define(head, None)
             return Step("unread", str(right))
         first = self.sides[0] if at and isinstance(self.sides[0], Terms) else None
         link = Link(left, "=" if relation in "≐=:" else relation, right, first)
         if head := head_of(left, right, self.notation) if defining else None:
-            return self._named(head, link, tokens, marked=relation != "=")
-        return self._judge(link, tokens).verdict
+            return naming.named(
+                head, link, partial(self._judge, link, tokens), marked=relation != "="
+            )
+        return self._judge(link, tokens)[1]
 
     def _reconsidered(self, at: int, step: Step) -> Step:
         """A chain that starts as an update ends in one. A side is called ill-formed only once."""
@@ -225,11 +199,7 @@ class Chain:
             premises,
             tuple(doubts),
             setting and f'it has no discount, and the text says "{setting}"',
-            {
-                name: line
-                for name, (line, reach) in known.constrained.items()
-                if self.line - line < reach
-            },
+            known.constraints_at(self.line),
             prose.exists,
             self.resumed,
             self.quiet,
@@ -251,7 +221,7 @@ class Chain:
 
     def _judge(
         self, link: Link, tokens: tuple[Side, Side], *, is_usual: bool = False, **pins: int
-    ) -> _Judged:
+    ) -> tuple[Judge, Step]:
         """Nothing that was said of V or π changes a definition that `is_usual` in its parts."""
         notation = replace(self.notation, pins=self.notation.pins | pins)
         around = self._circumstances(link)
@@ -264,128 +234,7 @@ class Chain:
             side.has("standard", "draw", "backup", "chance", "law") for side in sides
         )
         self.pins |= judge.settled("timing")
-        return _Judged(judge, step)
-
-    def _define(self, head: Head, body: Terms | None, *, soft: bool = False) -> Step:
-        """A letter that has a meaning already is taken over only by a display that can be read."""
-        name = spell(head.item)
-        if head.standing is not Standing.NEW:
-            soft = soft or self.quiet
-            if body is None or not is_readable(body, self.notation):
-                body, soft = None, True
-            if body is None and (self.quiet or head.item.letter in "PprRVvQqΦφXDΠ"):
-                self.known.constrained[name] = self.line, _REACH
-                return Step("definition", f"it defines {name}")
-        unusual = head.standing is Standing.SHARED or head.item.letter == "π"
-        definition = Definition(head.item, head.parameters, body, self.line, soft, unusual)
-        self.known.notation.definitions.append(definition)
-        return Step("definition", f"it defines {name}")
-
-    def _named(self, head: Head, link: Link, tokens: tuple[Side, Side], *, marked: bool) -> Step:
-        """A link whose left side is a lone name."""
-        letter, standing, known = head.item.letter, head.standing, self.known
-        if (step := self._setting(head, link)) is not None:
-            return step
-        if standing is Standing.INDEX:
-            return Step("definition", f"it sets {spell(head.item)}")
-        if standing in (Standing.NEW, Standing.LABEL):
-            return self._define(head, link.right)
-        if standing is Standing.FREE and letter not in "VvQq":
-            return self._define_free(head, link)
-        if letter == "G" and all(item.letter != "G" for item in items_in(link.right)):
-            # A definition of the return says afresh when rewards come.
-            known.notation.pins = {
-                k: v for k, v in known.notation.pins.items() if "timing" not in k
-            }
-        is_usual = letter == "δ" and has_usual_parts(head, link.right)
-        judge, step = self._judge(link, tokens, is_usual=is_usual)
-        may_define = standing is Standing.SHARED and (marked or self.prose.exists)
-        if step.verdict != "holds" and letter in "TB" and may_define:
-            other = self._judge(link, tokens, operator=1)
-            judge, step = other if other.verdict.verdict == "holds" else (judge, step)
-        if step.verdict == "holds":
-            lasting = {"G": "timing", "T": "operator", "B": "operator", "d": "occupancy"}
-            known.notation.pins |= judge.settled(lasting[letter]) if letter in lasting else {}
-            return step
-        return self._differing(head, link, judge, step, marked)
-
-    def _differing(self, head: Head, link: Link, judge: Judge, step: Step, marked: bool) -> Step:
-        """A known name was set equal to something else: a slip, or a new meaning."""
-        letter, standing = head.item.letter, head.standing
-        if step.verdict == "conditional" and letter in "TB":
-            return step
-        if judge.is_worked and standing is not Standing.DEFINED:
-            return step
-        unusual = replace(step, verdict="nonstandard") if step.verdict == "refuted" else step
-        if standing is Standing.FIXED:
-            is_redefined = judge.is_scaled or (marked and step.is_finding)
-            if letter in OBJECTIVES and is_redefined and self.prose.exists:
-                self._define(head, link.right)
-            return unusual if marked else step
-        if standing is Standing.FREE:
-            return unusual if judge.is_slip else self._define_free(head, link)
-        if standing is Standing.DEFINED:
-            if not marked and (judge.is_slip or not self.prose.exists):
-                return step
-            if step.verdict == "unread" and not marked:
-                return step
-            defined = self._define(head, link.right)
-            if marked or self.prose.defines():
-                return defined
-            return Step(
-                "unread", f"it differs from the earlier {spell(head.item)}, and may redefine it"
-            )
-        is_typed = any(reading.claim for reading in judge.all)
-        is_meant = has_usual_parts(head, link.right) and not judge.holds_otherwise
-        is_wrong = judge.is_slip or (is_typed and (is_meant or not self.prose.exists))
-        # With prose, the TD error's opposite sign is a convention, which later steps follow.
-        is_convention = letter == "δ" and judge.factor == -1 and self.prose.exists
-        if step.is_finding and is_wrong and not is_convention:
-            return unusual
-        if letter in "dμνξD" and not head.item.sups:
-            names = ["weighting", "start", "projection"]
-            self.known.constrained |= dict.fromkeys(names, (self.line, _REACH))
-            defined = Step("definition", "it says which weighting is used")
-        else:
-            defined = self._define(head, link.right)
-        if step.verdict == "unread" and is_typed and is_meant and letter == "δ":
-            return step
-        if is_readable(link.right, self.notation):
-            return defined
-        return step if step.verdict == "unread" else Step("unread", "its right side was not read")
-
-    def _define_free(self, head: Head, link: Link) -> Step:
-        if head.item.letter == "π" and (
-            head.item.is_plain or (head.parameters and head.parameters[0].given)
-        ):
-            if not head.item.is_plain:
-                self.known.constrained[spell(head.item)] = self.line, _REACH
-            elif "arg" in spell(link.right):  # π is greedy for the next few lines
-                self.known.constrained["π"] = self.line, _BRIEFLY
-            return Step("definition", f"it defines {spell(head.item)}")
-        return self._define(head, link.right, soft=True)
-
-    def _setting(self, head: Head, link: Link) -> Step | None:
-        """Equations that say what the problem is: γ = 0.9, or r_t = r(s_t, a_t)."""
-        name, value, known = spell(head.item), spell(link.right), self.known
-        if re.fullmatch(r"[rR]_\{?t(\+1)?\}?", name) and re.match(r"[rR]\([sS]_t,[aA]_t", value):
-            known.lasting |= {"mean-rewards" if value.count(",") == 1 else "transition-rewards"}
-            known.notation.pins[f"timing of {name[0]}"] = int(("+" in name) == (name[0] == "r"))
-            return Step("definition", "it says what the reward depends on")
-        number = re.fullmatch(r"(-?[\d.]+(?:/\d+)?)|fraction\((\d+),(\d+)\)", value)
-        if number and known.model and not head.parameters:
-            with suppress(SymbellError):
-                given = {
-                    "discount" if name == "γ" else name: number[1] or f"{number[2]}/{number[3]}"
-                }
-                known.notation.model = (known.notation.model or known.model).subs(given)
-                return Step("definition", f"it sets {name} in the model")
-        return Step("definition", "it sets the discount") if name == "γ" else None
-
-
-class _Judged(NamedTuple):
-    judge: Judge
-    verdict: Step
+        return judge, step
 
 
 def _parsed(side: Side) -> Terms | Unread:

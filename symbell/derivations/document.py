@@ -6,16 +6,17 @@ import re
 from collections.abc import Iterator
 
 from symbell.derivations.blocks import Block
-from symbell.derivations.chains import Chain, Knowledge, placed, premise
+from symbell.derivations.chains import Chain, placed
 from symbell.derivations.evidence.hypotheses import HYPOTHESES
+from symbell.derivations.knowledge import Knowledge, premise
 from symbell.derivations.meaning import definitions
 from symbell.derivations.meaning.context import Definition, Notation
 from symbell.derivations.meaning.readings import Link
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.prose import Prose
 from symbell.derivations.results import Step
+from symbell.derivations.text.parsing import parse
 from symbell.derivations.text.statements import statements
-from symbell.derivations.text.syntax import parse
 from symbell.derivations.text.tokens import Token
 from symbell.errors import InvalidInput
 from symbell.model.labels import quoted, shown, suggestion

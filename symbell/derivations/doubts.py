@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from symbell.derivations import worked
-from symbell.derivations.meaning import algebra, binders
+from symbell.derivations.meaning import algebra, ranges
 from symbell.derivations.meaning.readings import Claim, Link, Reading
 from symbell.derivations.meaning.tree import (
     TARGET,
@@ -64,7 +64,7 @@ def sets_number(link: Link, reading: Reading, around: Circumstances) -> bool:
     assert reading.claim is not None
     for side, other in zip(reading.sides, (link.right, link.left), strict=True):
         run = other.run
-        is_named = 0 < len(run) < 3 and run[0].letter not in ("", *binders.LETTERS, "γ")
+        is_named = 0 < len(run) < 3 and run[0].letter not in ("", *ranges.LETTERS, "γ")
         is_named = is_named and all(map(_is_arguments, run[1:]))
         if any(n.op == "decimal" and n.data[0] * 2 != 1 for n in side.walk()):
             return True

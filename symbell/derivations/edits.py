@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from symbell.derivations.text.statements import Side
-from symbell.derivations.text.tokens import Token, ends_operand
+from symbell.derivations.text.tokens import Side, Token, ends_operand
 
 _GAMMA, _PRIME = Token("NAME", "γ"), Token("PRIME", "'")
 _MATRICES = frozenset("PpΦXACφxθwΠ")

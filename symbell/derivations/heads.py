@@ -67,7 +67,7 @@ def head_of(left: Terms, right: Terms, notation: Notation) -> Head | None:
     try:
         node = reader.expression(left)
     except (Unread, IllFormed):
-        is_known = reader.used_definitions and not definitions.is_defined(reader, item)
+        is_known = reader.used_definitions and not reader.is_defined(item)
         is_known = is_known or (item.letter in "πVvQqPprsaSγ" and _has_meaning(item, parameters))
         return None if is_known else Head(item, parameters, Standing.NEW)
     if spell(item) in (Scripts(other).label() for other in items_in(right)):
@@ -104,7 +104,7 @@ def is_readable(body: Terms, notation: Notation) -> bool:
 
 
 def _standing(reader: Reader, item: Item, node: Node) -> Standing:
-    if reader.used_definitions and definitions.is_defined(reader, item):
+    if reader.used_definitions and reader.is_defined(item):
         return Standing.DEFINED
     while node.op in ("index", "act", "table"):
         node = node.args[0]

@@ -13,7 +13,8 @@ from symbell.derivations import worked
 from symbell.derivations.counterexamples import counterexample, written
 from symbell.derivations.doubts import RESUMED, Circumstances, doubt_about, sets_number
 from symbell.derivations.evidence import hypotheses, samples, symbolic
-from symbell.derivations.evidence.evaluation import Evaluator, Meter
+from symbell.derivations.evidence.evaluation import Evaluator
+from symbell.derivations.evidence.meter import Meter
 from symbell.derivations.evidence.prover import proves
 from symbell.derivations.evidence.search import Case, Result, Search
 from symbell.derivations.evidence.worlds import as_vector
@@ -30,7 +31,7 @@ from symbell.derivations.meaning.tree import (
 from symbell.derivations.obstacles import IllFormed, Unread
 from symbell.derivations.repairs import Repairer
 from symbell.derivations.results import Repair, Step
-from symbell.derivations.text.statements import Side
+from symbell.derivations.text.tokens import Side
 from symbell.errors import SymbellError
 from symbell.exact.scalar import Ratio, Rational
 from symbell.model.problem import Problem
@@ -61,6 +62,9 @@ class Judge:
         self.meter = Meter()
         self.reading: Reading | None = None
         self.all: list[Reading] = []
+        self.failures: list[_Failure] = []
+        self.tie: _Failure | None = None
+        self.blocked = ""
         self.factor: Rational | None = None
         self.is_slip = self.is_scaled = self.is_worked = self.holds_otherwise = False
 
@@ -98,39 +102,13 @@ class Judge:
         return claim is not None and (reading is self.all[0] or claim.left != claim.right)
 
     def _decide(self) -> Step:
-        failures: list[_Failure] = []
-        tie, blocked, model = None, None, self.notation.model
+        model = self.notation.model
         for reading in readings(self.link, self.notation):
             self.all.append(reading)
-            claim = reading.claim
-            if claim is None or reading.assumptions or not self._counts(reading):
-                continue
-            if reading.reader.about_model or self._is_arithmetic(claim):
-                continue
-            try:
-                search = self._search(claim)
-                is_proved = proves(claim)
-                result = search.run(4 if is_proved else None)
-            except Unread as obstacle:
-                blocked = blocked or obstacle
-                continue
-            if result.holds and not result.tie:
-                return self._holds(reading, search, result, is_proved=is_proved)
-            if result.counterexample:
-                failures.append(_Failure(reading, search, result.counterexample))
-            elif result.diverged and result.worlds:
-                for name in self.around.stated:
-                    if found := self._holds_if(claim, [name]):
-                        return self._holds(reading, *found)
-                blocked = Unread("a series or limit in it diverges on some problems")
-            elif result.tie and result.tie.base is samples.null():
-                blocked = Unread(
-                    "its sides are equal where its vectors are 0, which may be excluded"
-                )
-            elif result.tie:
-                tie = tie or _Failure(reading, search, result.tie)
-            elif result.worlds:
-                blocked = Unread("too few of the small problems give it a value")
+            is_general = not (reading.reader.about_model or self._is_arithmetic(reading.claim))
+            is_plain = is_general and not reading.assumptions and self._counts(reading)
+            if is_plain and (step := self._attempt(reading)):
+                return step
         typed = self._typed()
         if not typed:
             return self._untyped()
@@ -141,13 +119,42 @@ class Judge:
             or any(map(worked.is_formula_of_model, typed[0].sides))
         ):
             return self._worked(typed, model)
-        if blocked or isinstance(self.all[0].obstacle, Unread):
-            raise blocked or self.all[0].obstacle  # type: ignore[misc]
-        if not failures and not tie:
+        if self.blocked:
+            raise Unread(self.blocked)
+        if isinstance(self.all[0].obstacle, Unread):
+            raise self.all[0].obstacle
+        if not self.failures and not self.tie:
             raise Unread(
                 "it has no value on any small problem: a series diverges, or it divides by 0"
             )
-        return self._failed(failures, tie)
+        return self._failed(self.failures, self.tie)
+
+    def _attempt(self, reading: Reading) -> Step | None:
+        """The verdict if this reading holds. Otherwise what stands in its way is noted."""
+        claim = reading.claim
+        assert claim is not None
+        try:
+            search, is_proved = self._search(claim), proves(claim)
+            result = search.run(4 if is_proved else None)
+        except Unread as obstacle:
+            self.blocked = self.blocked or str(obstacle)
+            return None
+        if result.holds and not result.tie:
+            return self._holds(reading, search, result, is_proved=is_proved)
+        if result.counterexample:
+            self.failures.append(_Failure(reading, search, result.counterexample))
+        elif result.diverged and result.worlds:
+            for name in self.around.stated:
+                if found := self._holds_if(claim, [name]):
+                    return self._holds(reading, *found)
+            self.blocked = "a series or limit in it diverges on some problems"
+        elif result.tie and result.tie.base is samples.null():
+            self.blocked = "its sides are equal where its vectors are 0, which may be excluded"
+        elif result.tie:
+            self.tie = self.tie or _Failure(reading, search, result.tie)
+        elif result.worlds:
+            self.blocked = "too few of the small problems give it a value"
+        return None
 
     def _is_arithmetic(self, claim: Claim | None) -> bool:
         return claim is not None and all(map(worked.is_arithmetic, (claim.left, claim.right)))

@@ -7,15 +7,14 @@ from contextlib import suppress
 from itertools import islice
 
 from symbell.derivations.edits import Edit, edits
-from symbell.derivations.evidence.evaluation import Meter
+from symbell.derivations.evidence.meter import Meter
 from symbell.derivations.evidence.search import Case, Search
 from symbell.derivations.meaning.context import Notation
 from symbell.derivations.meaning.readings import Claim, Link, readings
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.results import Repair
-from symbell.derivations.text.statements import Side
-from symbell.derivations.text.syntax import parse
-from symbell.derivations.text.tokens import Token, latex
+from symbell.derivations.text.parsing import parse
+from symbell.derivations.text.tokens import Side, Token, latex
 from symbell.errors import SymbellError
 
 _MOST_EDITS, _MOST_EDITED_READINGS, _REPAIR_WORK = 160, 8, 200_000

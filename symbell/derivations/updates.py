@@ -12,8 +12,9 @@ from itertools import islice
 
 from symbell.derivations.edits import edits
 from symbell.derivations.evidence import samples
-from symbell.derivations.evidence.evaluation import Evaluator, Meter
+from symbell.derivations.evidence.evaluation import Evaluator
 from symbell.derivations.evidence.hypotheses import imposed
+from symbell.derivations.evidence.meter import Meter
 from symbell.derivations.evidence.paths import Lasso
 from symbell.derivations.evidence.worlds import as_vector
 from symbell.derivations.meaning.context import Notation
@@ -21,9 +22,9 @@ from symbell.derivations.meaning.readings import Claim, Link, readings
 from symbell.derivations.meaning.tree import INTEGER, TARGET
 from symbell.derivations.obstacles import IllFormed, Undefined, Unread
 from symbell.derivations.results import Repair, Step
-from symbell.derivations.text.statements import Side
-from symbell.derivations.text.syntax import Terms, formula, parse
-from symbell.derivations.text.tokens import latex
+from symbell.derivations.text.parsing import formula, parse
+from symbell.derivations.text.syntax import Terms
+from symbell.derivations.text.tokens import Side, latex
 from symbell.exact.scalar import ONE
 
 _SUCCESSOR = r"r(s,a) + \gamma \sum_{s'} P(s'|s,a)"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from symbell.derivations.counterexamples import counterexample
 from symbell.derivations.evidence import samples
-from symbell.derivations.evidence.evaluation import Meter
+from symbell.derivations.evidence.meter import Meter
 from symbell.derivations.evidence.numbers import sign_of
 from symbell.derivations.evidence.search import Case, Search, excess, fails
 from symbell.derivations.evidence.worlds import World, as_vector, model_world

@@ -8,7 +8,7 @@ from symbell.derivations.evidence.prover import proves
 from symbell.derivations.evidence.search import Search
 from symbell.derivations.meaning.context import Notation
 from symbell.derivations.meaning.readings import Link, readings
-from symbell.derivations.text.syntax import formula
+from symbell.derivations.text.parsing import formula
 
 # Each kind has families of spellings: equal ones first, then some that are nearly so. In them,
 # <v> is a vector over states, <m> a matrix on states, <f> weights and <n> a number.

@@ -71,5 +71,5 @@ def test_strategies_reach_ends_and_ties_and_shrink():
 
 
 def test_bad_bounds():
-    with pytest.raises(sb.InvalidInput, match="max_states is 2. Give a whole number from 3"):
+    with pytest.raises(sb.InvalidInput, match=r"max_states is 2\. Give a whole number from 3"):
         strategies.mdps(min_states=3, max_states=2)

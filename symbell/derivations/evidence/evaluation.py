@@ -11,6 +11,7 @@ import numpy as np
 
 from symbell import limits
 from symbell.derivations.evidence import numbers
+from symbell.derivations.evidence.meter import Meter
 from symbell.derivations.evidence.paths import (
     FREE_STEPS,
     Draw,
@@ -41,22 +42,6 @@ from symbell.exact.slopes import slope
 Bindings: TypeAlias = Mapping[Node, Value]
 # Worth remembering for each value of their free variables.
 _COSTLY = frozenset(["expect", "gradient", "range", "limit", "sum", "max", "backup", "repeat"])
-
-
-class Meter:
-    """Counts operations, so that a runaway formula is stopped at the same point on any machine."""
-
-    def __init__(self, limit: int = limits.STEP_WORK) -> None:
-        self.work, self.limit = 0, limit
-
-    @property
-    def is_spent(self) -> bool:
-        return self.work > self.limit
-
-    def spend(self, work: int) -> None:
-        self.work += work
-        if self.is_spent:
-            raise Unread("it takes too much work to evaluate")
 
 
 def domain_of(world: World, name: Node) -> Sequence[Value]:

@@ -1,14 +1,14 @@
-"""Small random problems of many textures, and small changes to them. All of it is seeded."""
+"""Small random problems of many textures. All are seeded."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
-from symbell.derivations.evidence.worlds import Value, World, array, filled
+from symbell.derivations.evidence.worlds import Value, World, filled
 from symbell.derivations.meaning.tree import POLICY, SCALAR, Node
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import product, sparse, transpose
@@ -17,7 +17,6 @@ from symbell.model.mdp import MDP
 from symbell.model.weightings import scaled
 
 Row = tuple[Any, Any, Any, Scalar, Scalar]
-HALF = Rational(1, 2)
 
 
 class Texture(NamedTuple):
@@ -84,7 +83,7 @@ def long_runs() -> list[World]:
 def degenerate() -> list[World]:
     """Where strict inequalities become equations: a feature for each state, or no rewards."""
     world = _drawn(1009, (2, 2, 2), GENERIC)
-    return [world, rebuilt(world, _unrewarded(list(world.mdp.rows())))]
+    return [world, rebuilt(world, unrewarded(list(world.mdp.rows())))]
 
 
 @cache
@@ -132,22 +131,22 @@ def _drawn(seed: int, size: tuple[int, int, int], texture: Texture) -> World:
         row
         for state in names
         for a in range(actions)
-        for row in _outcomes(random, texture, state, f"a{a + 1}", names)
+        for row in drawn_outcomes(random, texture, state, f"a{a + 1}", names)
     ]
     setting = {
-        "features": _features(random, texture, states, width),
-        "weighting": _law(random, texture, states),
-        "start": _law(random, texture, states),
+        "features": drawn_features(random, texture, states, width),
+        "weighting": drawn_law(random, texture, states),
+        "start": drawn_law(random, texture, states),
     }
     mdp = MDP(rows, discount=random.choice(texture.discounts))
     return World(mdp, setting, partial(arbitrary, texture), seed)
 
 
-def _law(random: Random, texture: Texture, count: int) -> list[Scalar]:
+def drawn_law(random: Random, texture: Texture, count: int) -> list[Scalar]:
     return scaled([Rational(random.choice(texture.masses)) for _ in range(count)])
 
 
-def _outcomes(
+def drawn_outcomes(
     random: Random, texture: Texture, state: str, action: str, names: list[str]
 ) -> list[Row]:
     count = random.choice(texture.outcomes)
@@ -155,20 +154,20 @@ def _outcomes(
     if count > 2:  # two successors at least, so that nothing about the next state is certain
         successors[:2] = random.sample(names, 2)
     drawn = dict.fromkeys((t, random.choice(texture.numbers)) for t in successors)
-    chances = zip(_law(random, texture, len(drawn)), drawn, strict=True)
+    chances = zip(drawn_law(random, texture, len(drawn)), drawn, strict=True)
     return [(state, action, t, p, Rational(r)) for p, (t, r) in chances]
 
 
-def _features(random: Random, texture: Texture, states: int, width: int) -> list[list[Scalar]]:
+def drawn_features(random: Random, texture: Texture, states: int, width: int) -> list[list[Scalar]]:
     while True:
         rows: list[list[Scalar]] = [
             [Rational(random.choice(texture.numbers)) for _ in range(width)] for _ in range(states)
         ]
-        if has_full_rank(rows):
+        if _has_full_rank(rows):
             return rows
 
 
-def has_full_rank(rows: list[list[Scalar]]) -> bool:
+def _has_full_rank(rows: list[list[Scalar]]) -> bool:
     matrix, width = list(map(sparse, rows)), len(rows[0])
     solutions = solve_vector(product(transpose(matrix, width), matrix), [ZERO] * width)
     return solutions is not None and not solutions.kernel
@@ -177,9 +176,9 @@ def has_full_rank(rows: list[list[Scalar]]) -> bool:
 def arbitrary(texture: Texture, random: Random, node: Node, world: World) -> Value:
     """A policy is positive. A step size or a decay lies between 0 and 1."""
     if node.type == POLICY:
-        return tuple(p for row in world.choices for p in _law(random, texture, len(row)))
+        return tuple(p for row in world.choices for p in drawn_law(random, texture, len(row)))
     if node.type == SCALAR and node.data[0] in "αβλε":
-        return _law(random, texture, 2)[0]
+        return drawn_law(random, texture, 2)[0]
     return filled(world, node, lambda: Rational(random.choice(texture.numbers)))
 
 
@@ -192,80 +191,8 @@ def with_part(name: str, part: Any, world: World) -> World:
     return replace(world, setting={**world.setting, name: part})
 
 
-def mutated(world: World, givens: Sequence[Node], random: Random) -> World:
-    """The world with one part drawn again, or pushed further the way that it leans."""
-    texture, mdp = random.choice((SPARSE, SKEWED, GENERIC)), world.mdp
-    part: Any = random.choice(["outcomes", "discount", "features", "weighting", *givens, *givens])
-    if part == "discount":
-        return rebuilt(world, discount=random.choice(texture.discounts))
-    if part == "outcomes":
-        state = random.choice(mdp.states)
-        action = random.choice(mdp.table.actions)
-        kept = [row for row in mdp.rows() if row[:2] != (state, action)]
-        new = _outcomes(random, texture, str(state), str(action), list(map(str, mdp.states)))
-        return rebuilt(world, sorted(kept + new, key=lambda row: row[:2]))
-    if part == "weighting":
-        return with_part(part, _law(random, texture, world.states), world)
-    if part == "features":
-        return with_part(part, _features(random, texture, world.states, world.size("F")), world)
-    value = arbitrary(texture, random, part, world)
-    if part.type not in (POLICY, SCALAR):
-        old, at = world.arbitrary(part).copy(), random.randrange(value.size)
-        old.flat[at] = random.choice([value.flat[at], old.flat[at] * 2, old.flat[at] / 2, ZERO])
-        value = old
-    return world.with_values({part: value})
-
-
-def simplifications(world: World, givens: Sequence[Node]) -> Iterator[Callable[[World], World]]:
-    """Changes that make a world easier to work by hand. Each applies to any world of this size."""
-    yield lambda w: rebuilt(w, discount=HALF)
-    yield lambda w: rebuilt(w, _unrewarded(list(w.mdp.rows())))
-    for state in world.mdp.states:
-        for action in world.mdp.table.actions:
-            for change in (_first_only, _evened, _unrewarded, _unit_rewards):
-                yield partial(_with_outcomes, change, (state, action))
-    for name in ("weighting", "start"):
-        yield partial(with_part, name, scaled([ONE] * world.states))
-    for node in givens:
-        if node.type == POLICY:
-            even_policy = tuple(Rational(1, len(row)) for row in world.choices for _ in row)
-            yield partial(World.with_values, values={node: even_policy})
-        elif node.type != SCALAR:
-            for at in range(world.arbitrary(node).size):
-                yield from (partial(_with_entry, node, at, x) for x in (ONE, ZERO))
-
-
-def _with_entry(node: Node, at: int, x: Scalar, world: World) -> World:
-    value = array(world.arbitrary(node))
-    value.flat[at] = x
-    return world.with_values({node: value})
-
-
-def _with_outcomes(
-    change: Callable[[list[Row]], list[Row]], pair: tuple[Any, Any], world: World
-) -> World:
-    rows = list(world.mdp.rows())
-    own = [row for row in rows if row[:2] == pair]
-    if (new := change(own)) == own:
-        return world
-    at = rows.index(own[0])
-    return rebuilt(world, rows[:at] + new + rows[at + len(own) :])
-
-
-def _first_only(rows: list[Row]) -> list[Row]:
-    return [(*rows[0][:3], ONE, rows[0][4])]
-
-
-def _evened(rows: list[Row]) -> list[Row]:
-    return [(*row[:3], Rational(1, len(rows)), row[4]) for row in rows]
-
-
-def _unrewarded(rows: list[Row]) -> list[Row]:
+def unrewarded(rows: list[Row]) -> list[Row]:
     return merged((*row[:4], ZERO) for row in rows)
-
-
-def _unit_rewards(rows: list[Row]) -> list[Row]:
-    return merged((*row[:4], ONE if row[4] else ZERO) for row in rows)
 
 
 def merged(rows: Iterable[Row]) -> list[Row]:

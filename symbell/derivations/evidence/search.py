@@ -10,9 +10,10 @@ from math import prod
 from random import Random
 from typing import NamedTuple
 
-from symbell.derivations.evidence import samples
-from symbell.derivations.evidence.evaluation import Bindings, Evaluator, Meter, domain_of
+from symbell.derivations.evidence import changes, samples
+from symbell.derivations.evidence.evaluation import Bindings, Evaluator, domain_of
 from symbell.derivations.evidence.hypotheses import imposed
+from symbell.derivations.evidence.meter import Meter
 from symbell.derivations.evidence.numbers import sign_of
 from symbell.derivations.evidence.paths import Lasso
 from symbell.derivations.evidence.worlds import Value, World, as_vector, is_null
@@ -180,7 +181,7 @@ class Search:
             next((pair for pair in ranked[1:] if pair[0] < 0), ranked[1]),
         ]:
             for _ in range(_CLIMBS // 2):
-                changed = samples.mutated(world, self.givens, random)
+                changed = changes.mutated(world, self.givens, random)
                 margin = self._try(changed, result)
                 if result.counterexample or self.meter.work - start > _ENOUGH_WORK:
                     return
@@ -193,7 +194,7 @@ class Search:
         with suppress(Unread):
             small = (w for w in map(samples.tiny, range(_TINY)) if w.states <= found.world.states)
             found = next(filter(None, map(search.failure_in, small)), found)
-            for simplify in samples.simplifications(found.base, self.givens):
+            for simplify in changes.simplifications(found.base, self.givens):
                 if (simpler := simplify(found.base)) is not found.base:
                     found = search.failure_in(simpler) or found
         return found

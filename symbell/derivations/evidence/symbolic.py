@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbell.derivations.evidence.evaluation import Meter
+from symbell.derivations.evidence.meter import Meter
 from symbell.derivations.evidence.search import Search, fails
 from symbell.derivations.evidence.worlds import generic_world
 from symbell.derivations.meaning.readings import Claim

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from symbell.derivations.meaning import algebra, binders, elements
+from symbell.derivations.meaning import algebra, elements, marks, means, ranges
 from symbell.derivations.meaning.context import Frame
 from symbell.derivations.meaning.laws import Law, Mean, drawn, equal, flattened, value_of
 from symbell.derivations.meaning.scripts import Cursor, Scripts, with_scripts
@@ -33,14 +33,14 @@ def read(reader: Reader, item: Item, cursor: Cursor) -> Node:
     group = cursor.group("([{")
     if group is not None and group.bracket == "(" and not group.given and len(cursor.items) > 1:
         # E (x − y) z: round brackets may only be the first factor.
-        continues = item.letter == "E" and cursor.items[1].letter not in binders.LETTERS
+        continues = item.letter == "E" and cursor.items[1].letter not in ranges.LETTERS
         if continues and reader.choose(f"reach of E {spell(group)}", "", ""):
             group = None
     conditions = group.given if group else ()
     if group is None:
         run = cursor.rest()
         names = [spell(c.sides[0]) for sub in item.subs for c in sub.clauses if c.relations]
-        parts, after = [binders.reach(reader, names, run, cursor)], item.bare()
+        parts, after = [ranges.reach(reader, names, run, cursor)], item.bare()
     else:
         parts, after = elements.listed(group), cursor.take()
     if len(parts) != 1 + (item.letter == "Cov"):
@@ -113,4 +113,4 @@ def averaged(reader: Reader, side: Terms, known: Sequence[Node]) -> Node:
     kept = {node.name for node in known if node.op == "variable"}
     with reader.inside(frame=Frame(now, frozenset(reader.outside) - kept - {"t"})):
         body = reader.expression(side)
-    return algebra.expectation(body, [elements.default_policy(reader), now, WEIGHTING, *conditions])
+    return means.expectation(body, [marks.default_policy(reader), now, WEIGHTING, *conditions])

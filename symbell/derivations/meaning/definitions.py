@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symbell.derivations.meaning import elements
+from symbell.derivations.meaning import elements, marks
 from symbell.derivations.meaning.context import WEIGHT_LETTERS, Definition
 from symbell.derivations.meaning.scripts import (
     Cursor,
@@ -70,7 +70,7 @@ def _is_parameter(item: Item | None) -> bool:
     return item is not None and len(item.letter) == 1 and not item.sups and not item.accent
 
 
-def _candidates(reader: Reader, item: Item) -> list[tuple[int, Definition]]:
+def candidates(reader: Reader, item: Item) -> list[tuple[int, Definition]]:
     def same(head: Item) -> bool:
         fancy = head.letter in "SARDG" and (head.style == "script") != (item.style == "script")
         return (head.letter, head.accent, head.primes) == mine and not fancy
@@ -84,13 +84,9 @@ def _candidates(reader: Reader, item: Item) -> list[tuple[int, Definition]]:
     return sorted(found, key=lambda pair: bool(reader.expanding) and pair[0] > reader.expanding[-1])
 
 
-def is_defined(reader: Reader, item: Item) -> bool:
-    return bool(item.letter and _candidates(reader, item))
-
-
 def use(reader: Reader, item: Item, cursor: Cursor) -> Node | None:
     """What the latest definition that fits makes of a name and its arguments."""
-    for at, definition in _candidates(reader, item):
+    for at, definition in candidates(reader, item):
         matched = _match_scripts(reader, definition.head, item)
         if matched is None or not _fits(definition, cursor):
             continue
@@ -169,7 +165,7 @@ def _value(reader: Reader, name: str, group: Group | None) -> Node:
     if group is None:
         return elements.now(reader)
     if name in WEIGHT_LETTERS or name == "π":
-        read = elements.policy_in if name == "π" else elements.weights_in
+        read = marks.policy_in if name == "π" else marks.weights_in
         if (node := read(reader, group)) is None:
             raise Unread(f"{spell(group)} cannot stand for {name}")
         return node
@@ -212,7 +208,7 @@ def _bind(
         if domain:
             node = elements.element(reader, argument, domain)
         elif name.letter == "π":
-            node = elements.policy_in(reader, script(argument))
+            node = marks.policy_in(reader, script(argument))
         else:
             node = elements.element(reader, argument) or reader.expression(argument)
         if node is None or (domain in (STATE, ACTION) and node.type != domain):

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symbell.derivations.meaning import algebra, elements
+from symbell.derivations.meaning import algebra, elements, marks, means
 from symbell.derivations.meaning.context import WEIGHT_LETTERS, Frame
 from symbell.derivations.meaning.scripts import Scripts, integer
 from symbell.derivations.meaning.tree import (
@@ -28,13 +28,13 @@ from symbell.derivations.meaning.tree import (
     described,
 )
 from symbell.derivations.obstacles import IllFormed, Unread
+from symbell.derivations.text.parsing import formula
 from symbell.derivations.text.syntax import (
     Clause,
     Group,
     Item,
     Name,
     Terms,
-    formula,
     items_in,
     script,
     spell,
@@ -126,11 +126,9 @@ class Law:
         is_used_as_policy = "μ" in self.reader.survey.behaviour_letters or self._has("ρ")
         if head and head[0].letter == "μ" and not is_used_as_policy:
             return False
-        policy = elements.policy_in(self.reader, script(terms_of(*head))) if head else None
+        policy = marks.policy_in(self.reader, script(terms_of(*head))) if head else None
         if spell(terms) == "*":
-            policy = elements.policy_of(
-                self.reader, Scripts(Item(Name("E"), subs=(script(terms),)))
-            )
+            policy = marks.policy_of(self.reader, Scripts(Item(Name("E"), subs=(script(terms),))))
         if policy and self.policy not in (None, policy):
             raise Unread("an expectation follows two policies")
         self.policy = policy or self.policy
@@ -287,7 +285,7 @@ class Law:
             setting = self._setting(now, dict(reversed(pairs)))
 
             def mean(node: Node) -> Node:
-                node = node if transparent else algebra.expectation(node, setting)
+                node = node if transparent else means.expectation(node, setting)
                 for name, weight in reversed(sums):
                     node = Node("sum", algebra.shape(node), name, algebra.multiply(weight, node))
                 return node
@@ -323,7 +321,7 @@ class Law:
 
     def _setting(self, now: Node, conditions: dict[Node, Node]) -> list[Node]:
         reader = self.reader
-        policy = self.policy or (BEHAVIOR if self._has("ρ") else elements.default_policy(reader))
+        policy = self.policy or (BEHAVIOR if self._has("ρ") else marks.default_policy(reader))
         from_start = self.over_trajectories or (
             now == affine(0) and any(item.letter in "sarSARG" and item.subs for item in self.items)
         )

@@ -8,7 +8,15 @@ from contextlib import contextmanager
 from functools import reduce
 
 from symbell import limits
-from symbell.derivations.meaning import algebra, binders, brackets, definitions, dots, vocabulary
+from symbell.derivations.meaning import (
+    algebra,
+    binders,
+    brackets,
+    definitions,
+    dots,
+    ranges,
+    vocabulary,
+)
 from symbell.derivations.meaning.context import Choices, Frame, Notation, Survey
 from symbell.derivations.meaning.elements import elements_after
 from symbell.derivations.meaning.scripts import Cursor, Tail, with_scripts
@@ -82,6 +90,13 @@ class Reader:
             return self.scope.get(name)
         return self.outside.get(name)
 
+    def is_defined(self, item: Item) -> bool:
+        return bool(item.letter and definitions.candidates(self, item))
+
+    def defined(self, item: Item, cursor: Cursor) -> Node | None:
+        """What the document's own definitions make of a name and its arguments."""
+        return definitions.use(self, item, cursor)
+
     def free(self, name: str, domain: str) -> Node:
         found = self.outside.setdefault(name, variable(name, domain))
         if found.op != "variable" or found.domain != domain:
@@ -136,7 +151,7 @@ class Reader:
     def _factor(self, item: Item, cursor: Cursor) -> Node:
         if not isinstance(item.base, Name):
             node = brackets.read(self, item, cursor)
-        elif item.letter in binders.LETTERS and not definitions.is_defined(self, item):
+        elif item.letter in ranges.LETTERS and not self.is_defined(item):
             return binders.read(self, item, cursor)
         else:
             node = self._name(item, cursor)
@@ -156,7 +171,7 @@ class Reader:
             name = spell(Item(item.base, item.primes, item.subs, item.sups[:split]))
             if name in self.scope:
                 return with_scripts(self, self.scope[name], Item(item.base, sups=item.sups[split:]))
-        return definitions.use(self, item, cursor) or vocabulary.read(self, item, cursor)
+        return self.defined(item, cursor) or vocabulary.read(self, item, cursor)
 
 
 def _negated(node: Node) -> Node:

@@ -26,7 +26,8 @@ from symbell.derivations.meaning.tree import (
     described,
 )
 from symbell.derivations.obstacles import IllFormed, Unread
-from symbell.derivations.text.syntax import Terms, formula, spell
+from symbell.derivations.text.parsing import formula
+from symbell.derivations.text.syntax import Terms, spell
 
 
 class Link(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symbell.derivations.meaning import algebra, elements
+from symbell.derivations.meaning import algebra, elements, marks
 from symbell.derivations.meaning.scripts import (
     Cursor,
     Scripts,
@@ -53,7 +53,7 @@ def _trailing_weights(reader: Reader, cursor: Cursor) -> Node | None:
     clauses = group.clauses + group.given if group else ()
     if group is None or len(clauses) < 2:
         return None
-    weights = elements.weights_in(reader, Group("", clauses[-1:]))
+    weights = marks.weights_in(reader, Group("", clauses[-1:]))
     if weights is not None and spell(clauses[0]) == "·":
         cursor.take()
     elif weights is not None:
@@ -64,7 +64,7 @@ def _trailing_weights(reader: Reader, cursor: Cursor) -> Node | None:
 def value(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     item = scripts.item
     of_pairs = item.letter in "Qq"
-    weights = scripts.take(lambda group: elements.weights_in(reader, group))
+    weights = scripts.take(lambda group: marks.weights_in(reader, group))
     if weights := weights or _trailing_weights(reader, cursor):
         reader.anchored = True
         scripts.word("π")
@@ -72,7 +72,7 @@ def value(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     if reader.is_update:
         scripts.label()
         return given("Q" if of_pairs else "V", PAIRS if of_pairs else VALUES)
-    policy = None if item.accent or item.primes else elements.policy_of(reader, scripts)
+    policy = None if item.accent or item.primes else marks.policy_of(reader, scripts)
     scripts.word("γ")
     if policy is None or _has_name(reader, scripts):
         return vector(reader, scripts, cursor)
@@ -127,7 +127,7 @@ def _bare_value(reader: Reader, name: str) -> Node:
     else:
         taken = reader.choose("bare value", "", *options)
     if taken:
-        return true_value(OPTIMAL if taken == 2 else elements.default_policy(reader), of_pairs)
+        return true_value(OPTIMAL if taken == 2 else marks.default_policy(reader), of_pairs)
     return given(name.upper() if reader.is_update else name, PAIRS if of_pairs else VALUES)
 
 
@@ -142,8 +142,8 @@ def _estimate(reader: Reader, weights: Node | None) -> Node:
     wording = "δ is formed from the policy's value"
     is_open = weights is None and not survey.has_features and not survey.weights
     if is_open and reader.choose("estimate", "", assuming=[wording]):
-        return true_value(elements.default_policy(reader), False)
-    return algebra.multiply(FEATURES, weights or elements.default_weights(reader))
+        return true_value(marks.default_policy(reader), False)
+    return algebra.multiply(FEATURES, weights or marks.default_weights(reader))
 
 
 def td_error(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
@@ -156,11 +156,11 @@ def td_error(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     )
     if item.is_plain and not is_sampled:
         reader.doubts.append("δ may be a tolerance or a gap, and not the TD error")
-    weights = scripts.take(lambda group: elements.weights_in(reader, group))
-    if (group := cursor.group()) and (found := elements.weights_in(reader, group)):
+    weights = scripts.take(lambda group: marks.weights_in(reader, group))
+    if (group := cursor.group()) and (found := marks.weights_in(reader, group)):
         weights = found
         cursor.take()
-    policy = elements.policy_of(reader, scripts)
+    policy = marks.policy_of(reader, scripts)
     values = true_value(policy, False) if policy else _estimate(reader, weights)
     time = scripts.take(
         lambda g: integer(reader, g.only) if is_integer(reader, g.only) else None, "_"

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symbell.derivations.meaning import algebra, chance, definitions, dynamics, elements, values
+from symbell.derivations.meaning import (
+    algebra,
+    chance,
+    definitions,
+    distributions,
+    dynamics,
+    elements,
+    marks,
+    values,
+)
 from symbell.derivations.meaning.context import OBJECTIVES
 from symbell.derivations.meaning.scripts import (
     COUNTERS,
@@ -59,7 +67,7 @@ def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
     letter, group = item.letter, cursor.group("([")
     count = len(group.clauses + group.given) if group else 0
     if letter in ("b", "μ", "β") and group and count > 1 and item.is_plain:
-        return dynamics.policy
+        return distributions.policy
     if letter == "T" and (count > 2 or (group and group.given)):
         return dynamics.kernel
     if letter == "J" and item.style == "script":
@@ -73,7 +81,7 @@ def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
         reader.survey.has_features or reader.survey.weights or "x" in reader.survey.letters
     ):
         reader.hunches.append(f"{letter} was taken for that of linear TD")
-    if letter in "dνρη" and definitions.is_defined(reader, item) and not reader.expanding:
+    if letter in "dνρη" and reader.is_defined(item) and not reader.expanding:
         reader.doubts.append(f"the text defines {letter} in another form")
     return _MEANINGS[letter]
 
@@ -85,10 +93,7 @@ def _of_model(reader: Reader, scripts: Scripts) -> Node | None:
         return None
     if item.style == "text" and (element := elements.named_element(reader, item)):
         return element
-    letter = item.letter
-    if len(letter) == 1 and "GREEK" in unicodedata.name(letter, ""):
-        letter = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
-    sub = "".join(map(spell, item.subs))
+    letter, sub = name_of(item.letter), "".join(map(spell, item.subs))
     if item.letter in "θw" and model.width == 1 and not sub and reader.choose("one weight", "", ""):
         sub = "1"
     if item.letter in "θw" and sub.isdigit() and 1 <= int(sub[:6]) <= model.width:
@@ -107,10 +112,10 @@ def _advantage(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """A is the advantage, an action of the trajectory, or the matrix of linear TD."""
     if elements.time_of(reader, scripts.item):
         return _element(reader, scripts, cursor)
-    policy, group = elements.policy_of(reader, scripts), cursor.group()
+    policy, group = marks.policy_of(reader, scripts), cursor.group()
     if policy is None and not (group and group.clauses[1:]):
         return standard("td_matrix", ("F", "F"), TARGET)
-    policy = policy or elements.default_policy(reader)
+    policy = policy or marks.default_policy(reader)
     spread = Node("spread", PAIRS, values.true_value(policy, False))
     return algebra.subtract(values.true_value(policy, True), spread)
 
@@ -159,7 +164,7 @@ def _feature_matrix(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
 
 def _operator(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """T^π and T*. A bare T is T*, but beside features it is often T^π."""
-    policy = elements.policy_of(reader, scripts)
+    policy = marks.policy_of(reader, scripts)
     actions = scripts.take(lambda group: elements.script_elements(reader, group))
     if actions and [node.type for node in actions] == [ACTION] and not policy:
         policy = Node("always", POLICY, actions[0])
@@ -171,7 +176,7 @@ def _operator(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
             is_linear = not reader.choose("operator beside features", wording, "")
         else:
             is_linear = bool(reader.choose("operator", "", assuming=[wording]))
-        policy = elements.default_policy(reader) if is_linear else OPTIMAL
+        policy = marks.default_policy(reader) if is_linear else OPTIMAL
     elif policy == OPTIMAL and any(
         spell(g)[0] == "π" for g in scripts.item.subs + scripts.item.sups
     ):
@@ -183,7 +188,7 @@ def _operator(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
 def _objective(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     reader.anchored = True
     scripts.word("D", "d", "μ")
-    weights = scripts.take(lambda group: elements.weights_in(reader, group))
+    weights = scripts.take(lambda group: marks.weights_in(reader, group))
     after, group = None, cursor.group()
     if weights is None and group and group.only:
         argument = reader.expression(group.only)
@@ -195,17 +200,17 @@ def _objective(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         if weights.type != WEIGHTS:
             raise Unread(f"{scripts.item.letter} is given something other than weights")
     name = OBJECTIVES[scripts.item.letter]
-    node = standard(name, SCALAR, TARGET, weights or elements.default_weights(reader))
+    node = standard(name, SCALAR, TARGET, weights or marks.default_weights(reader))
     return with_scripts(reader, node, after) if after else node
 
 
 def _performance(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """J(π) or J(θ), the value of the start."""
-    policy, group = elements.policy_of(reader, scripts), cursor.group()
+    policy, group = marks.policy_of(reader, scripts), cursor.group()
     if policy is None and group and spell(group) == "(θ)" and not reader.survey.has_features:
         policy = TARGET
     elif policy is None and group:
-        policy = elements.policy_in(reader, group)
+        policy = marks.policy_in(reader, group)
     elif policy is not None:
         group = None
     if policy is None or scripts.has_label:
@@ -286,8 +291,8 @@ _MEANINGS: dict[str, Meaning] = {
     **dict.fromkeys("UuWYyzfgh", values.vector),
     **dict.fromkeys(["P", "p", "Pr"], dynamics.kernel),
     **dict.fromkeys("Rr", dynamics.reward),
-    **dict.fromkeys("dμνξ", dynamics.distribution),
-    **dict.fromkeys("θwω", lambda reader, scripts, _: elements.weights_named(reader, scripts)),
+    **dict.fromkeys("dμνξ", distributions.distribution),
+    **dict.fromkeys("θwω", lambda reader, scripts, _: marks.weights_named(reader, scripts)),
     **dict.fromkeys("φx", _features),
     **dict.fromkeys("ΦX", _feature_matrix),
     **dict.fromkeys("saS", _element),
@@ -297,8 +302,8 @@ _MEANINGS: dict[str, Meaning] = {
     **dict.fromkeys("Jη", _performance),
     **dict.fromkeys(COUNTERS, _count),
     **dict.fromkeys(OBJECTIVES, _objective),
-    "π": dynamics.policy,
-    "ρ": dynamics.ratio,
+    "π": distributions.policy,
+    "ρ": distributions.ratio,
     "A": _advantage,
     "b": _b,
     "C": lambda reader, scripts, cursor: standard("gram_matrix", ("F", "F")),

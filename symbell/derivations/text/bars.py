@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from symbell import limits
 from symbell.derivations.obstacles import Unread
-from symbell.derivations.text.tokens import Token, ends_operand
-
-_OPENS = ("OPEN", "SUB", "SUP", "BEGIN")
+from symbell.derivations.text.tokens import CLOSING, OPENING, Token, ends_operand
 
 
 def resolve_bars(tokens: list[Token]) -> list[Token]:
@@ -15,9 +13,9 @@ def resolve_bars(tokens: list[Token]) -> list[Token]:
     for at, token in enumerate(tokens):
         if token.kind == "BAR":
             token = token._replace(kind=_job(tokens, at, done, unclosed), style="")
-        if token.kind in _OPENS:
+        if token.kind in OPENING:
             unclosed.append(token)
-        elif token.kind in ("CLOSE", "END") and unclosed:
+        elif token.kind in CLOSING and unclosed:
             unclosed.pop()
         if len(unclosed) > limits.FORMULA_NESTING:
             raise Unread(f"it nests more than {limits.FORMULA_NESTING} deep")
@@ -46,7 +44,7 @@ def _later_bars(tokens: list[Token], at: int) -> int:
     """How many bars like this one follow within the same brackets."""
     depth = count = 0
     for token in tokens[at + 1 :]:
-        depth += (token.kind in _OPENS) - (token.kind in ("CLOSE", "END"))
+        depth += (token.kind in OPENING) - (token.kind in CLOSING)
         if depth < 0:
             break
         count += depth == 0 and token.kind == "BAR" and token.text == tokens[at].text

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from symbell import limits
 from symbell.derivations.obstacles import Unread
-from symbell.derivations.text.macros import Piece, Stream
+from symbell.derivations.text.pieces import Piece, Stream
 from symbell.derivations.text.scanning import ENVIRONMENTS
 from symbell.derivations.text.tokens import ACCENTS, STYLES, SYMBOLS, WORDS, Token
 

@@ -1,19 +1,19 @@
-"""TeX's tokens, and the macros that authors define."""
+"""The macros that authors define: finding their definitions, and expanding them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from symbell import limits
 from symbell.derivations.obstacles import Unread
+from symbell.derivations.text.pieces import TEX_TOKEN, Piece, Stream, pieces
 
 DEFINER = (
     r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|DeclareMathOperator"
     r"|DeclarePairedDelimiter|[gx]?def|let)(?![a-zA-Z])"
 )
-_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|%[^\n]*|\s+|#[1-9]|.", re.DOTALL)
 _HEAD = re.compile(
     r"(?P<definer>\\[a-zA-Z]+)\*?\s*(?:\{\s*(?P<braced>\\[a-zA-Z]+|\\.)\s*\}"
     r"|(?P<bare>\\[a-zA-Z]+|\\.))\s*(?:\[(?P<count>[0-9])\]\s*(?:\[(?P<default>[^\]\n]*)\])?"
@@ -27,76 +27,10 @@ _ENTRY = re.compile(
 )
 
 
-class Piece(NamedTuple):
-    """A TeX token, and the span of the formula that it came from."""
-
-    text: str
-    start: int
-    end: int
-
-
 class Macro(NamedTuple):
     body: str
     arity: int = 0
     default: str | None = None
-
-
-def pieces(text: str) -> list[Piece]:
-    return [Piece(m[0], *m.span()) for m in _TOKEN.finditer(text) if m[0][0] != "%"]
-
-
-class Stream:
-    """Tokens still to be read, from which TeX's arguments can be taken."""
-
-    def __init__(self, tokens: list[Piece]) -> None:
-        self._rest = tokens[::-1]
-        self.end = 0
-
-    def __bool__(self) -> bool:
-        return bool(self._rest)
-
-    def take(self) -> Piece:
-        piece = self._rest.pop()
-        self.end = piece.end
-        return piece
-
-    def peek(self) -> str:
-        """The next token that is not a space."""
-        while self._rest and self._rest[-1].text.isspace():
-            self._rest.pop()
-        return self._rest[-1].text if self._rest else ""
-
-    def next_is(self, test: Callable[[str], bool]) -> bool:
-        """Whether the very next token, even a space, passes a test."""
-        return bool(self._rest) and test(self._rest[-1].text)
-
-    def skip(self, text: str) -> bool:
-        return self.peek() == text and bool(self.take())
-
-    def until(self, opener: str, closer: str) -> list[Piece]:
-        """Everything up to the closer that matches an opener already taken."""
-        inside, depth = list[Piece](), 1
-        while self._rest:
-            piece = self.take()
-            depth += (piece.text == opener) - (piece.text == closer)
-            if depth == 0:
-                return inside
-            inside.append(piece)
-        raise Unread(f"a {opener} is never closed")
-
-    def argument(self) -> list[Piece]:
-        if not self.peek():
-            raise Unread("a command lacks its argument")
-        return self.until("{", "}") if self.skip("{") else [self.take()]
-
-    def option(self) -> list[Piece] | None:
-        return self.until("[", "]") if self.skip("[") else None
-
-    def push(self, tokens: list[Piece]) -> None:
-        self._rest += tokens[::-1]
-
-    def __len__(self) -> int:
-        return len(self._rest)
 
 
 def expand(text: str, macros: Mapping[str, Macro]) -> list[Piece]:
@@ -151,7 +85,7 @@ def definition_at(text: str, start: int) -> tuple[str, Macro, int] | None:
 
 def _balanced(text: str, start: int) -> tuple[str, int]:
     depth = 0
-    for token in _TOKEN.finditer(text, start, start + limits.FORMULA_CHARACTERS // 10):
+    for token in TEX_TOKEN.finditer(text, start, start + limits.FORMULA_CHARACTERS // 10):
         depth += (token[0] == "{") - (token[0] == "}")
         if depth <= 0:
             whole = text[start : token.end()]

@@ -18,6 +18,11 @@ class Token(NamedTuple):
     accent: str = ""
 
 
+OPENING = ("OPEN", "SUB", "SUP", "BEGIN")
+CLOSING = ("CLOSE", "END")
+LAYOUT = ("ROW", "CELL", "GAP")
+
+
 def _table(entries: dict[tuple[str, str], str]) -> dict[str, tuple[str, str]]:
     return {spelling: token for token, many in entries.items() for spelling in many.split()}
 
@@ -189,3 +194,6 @@ def _written(token: Token) -> str:
     if token.style in _FONTS:
         word = f"{_FONTS[token.style]}{{{word}}}"
     return rf"\{token.accent}{{{word}}}" if token.accent else word
+
+
+Side = list[Token]
