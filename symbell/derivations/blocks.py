@@ -12,7 +12,7 @@ from symbell.derivations.text.cleaning import clean
 from symbell.derivations.text.files import Located
 from symbell.derivations.text.macros import CUSTOMARY, Macro, expand
 from symbell.derivations.text.scanning import Passage, Source
-from symbell.derivations.text.tokens import LAYOUT, Token, ends_operand
+from symbell.derivations.text.tokens import LAYOUT, Side, Token, ends_operand
 
 _LASTING = 60_000
 
@@ -22,6 +22,7 @@ class Block:
     """A formula, a heading or a comment. The places of its tokens are offsets in the source.
 
     `resumed` holds the places where its chain goes on after prose, or in a new environment.
+    `notes` are the claims under its braces.
     """
 
     kind: str
@@ -33,6 +34,7 @@ class Block:
     displays: int = 0
     end: int = 0
     resumed: list[int] = field(default_factory=list)
+    notes: list[Side] = field(default_factory=list)
 
     @property
     def prose(self) -> Prose:
@@ -41,9 +43,8 @@ class Block:
         return Prose(spans[0], spans[1], spans[2], text[self.end : self.end + 200])
 
 
-def tokens_of(text: str, macros: Mapping[str, Macro], start: int = 0) -> list[Token]:
-    tokens = clean(expand(text, macros))
-    return [token._replace(start=token.start + start, end=token.end + start) for token in tokens]
+def _moved(tokens: list[Token], offset: int) -> list[Token]:
+    return [token._replace(start=token.start + offset, end=token.end + offset) for token in tokens]
 
 
 def blocks_of(passages: Iterable[Located], given: Mapping[str, Macro]) -> list[Block]:
@@ -66,6 +67,7 @@ def blocks_of(passages: Iterable[Located], given: Mapping[str, Macro]) -> list[B
                 if not _is_adjacent(last, block) or r"\begin" in _between(last, block):
                     last.resumed.append(block.passage.start)
                 last.tokens += [Token("ROW", "\\\\"), *block.tokens]
+                last.notes += block.notes
                 last.displays, last.end = last.displays + 1, block.end
                 continue
             last = block
@@ -83,9 +85,11 @@ def _read(block: Block, macros: Mapping[str, Macro]) -> None:
     try:
         if block.kind == "comment":
             formula = re.sub(r"^\s*\w+|\$", " ", text)
-            block.tokens = tokens_of(formula, macros)
+            block.tokens = clean(expand(formula, macros), [])
         elif block.kind != "heading" and not block.fault:
-            block.tokens = tokens_of(text, macros, start)
+            notes: list[Side] = []
+            block.tokens = _moved(clean(expand(text, macros), notes), start)
+            block.notes = [_moved(note, start) for note in notes]
     except Unread as obstacle:
         block.fault = str(obstacle)
     block.displays = int(block.kind == "display")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from symbell.derivations.blocks import Block
 from symbell.derivations.chains import Chain, placed
@@ -17,7 +18,7 @@ from symbell.derivations.prose import Prose
 from symbell.derivations.results import Step
 from symbell.derivations.text.parsing import parse
 from symbell.derivations.text.statements import statements
-from symbell.derivations.text.tokens import Token
+from symbell.derivations.text.tokens import Side, Token
 from symbell.errors import InvalidInput
 from symbell.model.labels import quoted, shown, suggestion
 from symbell.model.problem import Problem
@@ -117,6 +118,23 @@ class Checker:
         for statement in sorted(found, key=lambda statement: not statement.explains):
             before = Chain(self.known, block, prose, statement, before)
             steps += before.steps()
+        for note in [] if is_inline else block.notes:
+            steps += self._note(block, prose, note)
         for _, step in sorted(steps, key=lambda pair: pair[0]):
             if not is_inline or step.verdict == "holds":
                 yield step
+
+    def _note(self, block: Block, prose: Prose, tokens: Side) -> Iterator[tuple[int, Step]]:
+        """A claim under a brace may rest on what is around it, so it is only ever confirmed."""
+        for statement in statements(self._renamed(tokens))[:1]:
+            chain = Chain(
+                self.known.scratch(), replace(block, kind="inline"), prose, statement, None
+            )
+            for offset, step in chain.steps():
+                if step.verdict == "holds":
+                    yield offset, replace(step, inline=False)
+                elif step.verdict != "definition":
+                    doubt = Step(
+                        "unread", f"this note under a brace is not confirmed: {step.reason}"
+                    )
+                    yield offset, placed(doubt, block, offset, step.latex)

@@ -175,6 +175,10 @@ class Judge:
             inverses = any(n.op == "power" and n.args[1].data[0] < 0 for n in search.nodes)
             reason = "proved for every finite MDP" + " in which its inverses exist" * inverses
             return Step("holds", reason, "proof", readings=notes)
+        if not search.is_within_reach:
+            raise Unread(f"its constant {search.constant} may bound only problems of a small size")
+        if (counts := [name for name in search.counters if name != "t"]) and search.fails_at_zero():
+            notes += (f"{' and '.join(counts)} ≥ 1; at 0 it is false",)
         assumed = search.hypotheses
         if assumed - search.claim.needs:  # a declared hypothesis is named only if it was needed
             plain = Search(search.claim, self.meter, assumed - self.around.assumed)

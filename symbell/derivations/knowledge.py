@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symbell.derivations.meaning.context import Notation
 from symbell.derivations.meaning.readings import Claim, Link, readings
@@ -28,6 +28,13 @@ class Knowledge:
     lasting: frozenset[str] = frozenset()
     premises: tuple[Claim, ...] = ()
     constrained: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def scratch(self) -> Knowledge:
+        """A copy, to which a step can add without effect on later ones."""
+        notation = Notation(
+            self.notation.model, [*self.notation.definitions], {**self.notation.pins}
+        )
+        return replace(self, notation=notation, constrained={**self.constrained})
 
     def constrain(self, names: Iterable[str], line: int, reach: int = REACH) -> None:
         self.constrained.update(dict.fromkeys(names, (line, reach)))

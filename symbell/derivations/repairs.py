@@ -56,7 +56,8 @@ class Repairer:
             if reading.claim and not reading.assumptions and not reading.reader.about_model:
                 search = self.search(reading.claim)
                 search.meter = self.meter
-                if not (self.case and search.failure_in(self.case.base)) and search.run().holds:
+                fails_there = self.case and search.failure_in(self.case.base)
+                if not fails_there and search.is_within_reach and search.run().holds:
                     return True
         return False
 

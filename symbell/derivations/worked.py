@@ -90,7 +90,7 @@ def _holds(reading: Reading, cases: list[Case], model: Problem | None) -> Step:
     assert reading.claim is not None
     rounded = any(fails(reading.claim.relation, case.left, case.right) for case in cases)
     reason = "computed exactly" + " in the given model" * bool(model)
-    reason += ", and equal at the printed precision" * rounded
+    reason += ", and within one unit of the last printed digit" * rounded
     symbolic = not isinstance(cases[0].left, int) and symbols_of(as_vector(cases[0].left))
     return Step(
         "holds", reason, "symbolic" if symbolic else "search", readings=tuple(reading.notes)

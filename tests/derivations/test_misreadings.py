@@ -3,6 +3,7 @@
 import pytest
 
 from symbell.derivations import check, check_text
+from symbell.derivations.evidence.worlds import generic_world
 
 MEAN = r"V^\pi(s) = \sum_a \pi(a|s) Q^\pi(s,a)"
 BELLMAN = r"V^\pi = r^\pi + \gamma P^\pi V^\pi"
@@ -131,3 +132,143 @@ def test_a_chain_after_where_goes_on_in_the_next_row():
         r"&= -\gamma P^\pi + I",
     ]
     assert verdicts(r" \\ ".join(rows)) == ["holds", "definition", "holds"]
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\mathbb{E}[V(s'^{(i)}) V(s'^{(j)}) | s] = \mathbb{E}[V(s')^2 | s]",
+        r"\sum_a \pi_\theta(a|s) A^{\pi_{\theta_k}}(s,a) = 0",
+        r"V^{\pi_\theta}(s) - V^{\pi_w}(s) = 0",
+        r"\|\theta_t - \theta_k\|_2 = 0",
+        r"V_{\theta_t}(s) - V_\theta(s) = 0",
+        r"\nabla_w (V_{w_t}(s') - V_w(s)) = \phi(s') - \phi(s)",
+        r"\bar{V}_\theta(s) - \hat{V}_\theta(s) = 0",
+        r"\underline{V}^\pi(s) \ge V^\pi(s)",
+        r"\mathcal{V} - V = 0",
+        r"\Pi_\mu v = \Pi_\xi v",
+        r"\rho_0(s) - \mu_0(s) = 0",
+    ],
+)
+def test_two_spellings_in_one_step_are_not_taken_for_one_thing(latex):
+    step = check(latex)
+    assert (step.verdict, step.reason[-23:]) == ("unread", "may be different things")
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"V^*(s) - V^{\hat\pi^*}(s) = 0",
+        r"A \hat\theta_{LSTD} = b",
+        r"\|T^\pi V_\theta - V_\theta\|_D^2 = \widehat{\mathrm{MSBE}}(\theta)",
+        r"\sum_a \pi(a|s) r'(s,a) = r^\pi(s)",
+        r"\phi(s)^\top \theta = V'_\theta(s)",
+    ],
+)
+def test_an_estimate_is_not_taken_for_the_thing_itself(latex):
+    assert verdicts(latex) == ["unread"]
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"V^*(s) = \max_{\pi \in \Pi_\theta} V^\pi(s)",
+        r"V^*(s) = \max_{\pi \in \mathcal{F}} V^\pi(s)",
+        r"\min_{\theta \in B} \mathrm{MSPBE}(\theta) = 0",
+        r"\sum_{s' \in \mathcal{N}_s} d(s') = 1",
+        r"V^\pi(s) \cancel{=} \sum_a \pi(a|s) Q^\pi(s,a)",
+        r"V^\pi(s) \overset{\times}{=} \sum_a \pi(a|s) Q^\pi(s,a)",
+    ],
+)
+def test_a_subset_or_a_struck_relation_is_not_overlooked(latex):
+    assert verdicts(latex) == ["unread"]
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\underline{v}_\pi = \underline{r}^\pi + \gamma P^\pi \underline{v}_\pi",
+        r"V_\theta = \Phi \boldsymbol{\theta}",
+        r"\mathbb{E}[\delta_t \phi_t] = b - A \theta_t",
+        r"w_t + \frac12 \nabla_w \hat v(s, w)^2 = w_t + \hat v(s, w) \phi(s)",
+        r"V^{\hat\pi^*}(s) \le V^*(s)",
+        r"V^*(s) = \max_{\pi \in \Pi^{MD}} V^\pi(s)",
+        r"\min_{\theta \in \mathbb{R}^d} \mathrm{MSPBE}(\theta) = 0",
+        r"\|u + v\|_2^2 \le 2\|u\|_2^2 + 2\|v\|_2^2",
+        r"\gamma^2 \le 10 \gamma",
+        r"\mathbb{E}_\pi[Q^\pi(s,a)|s] = V^\pi(s) + \cancelto{0}{\mathbb{E}_\pi[A^\pi(s,a)|s]}",
+    ],
+)
+def test_their_harmless_neighbours_hold(latex):
+    assert check(latex).verdict == "holds"
+
+
+def test_a_minimum_over_the_weights_leaves_an_iterate_where_it_is():
+    fitted = r"\arg\min_\theta \|\Phi\theta - T^\pi \Phi\theta_k\|_D^2"
+    assert verdicts(rf"{fitted} = C^{{-1}} \Phi^T D T^\pi \Phi \theta_k") == ["holds"]
+    assert verdicts(rf"{fitted} = \arg\min_\theta \mathrm{{MSBE}}(\theta)") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("latex", "verdict"),
+    [
+        (r"\|\theta\|_1 \le 4 \|\theta\|_\infty", "refuted"),
+        (r"\|\theta\|_2 \le 4 \|\theta\|_\infty", "refuted"),
+        (r"\|v\|_2 \le 4 \|v\|_\infty", "refuted"),
+        (r"\max_a \pi(a|s) \ge \frac{1}{5}", "conditional"),
+        (r"|\mathcal{A}| \le 4", "refuted"),
+        (r"\|v\|_2 \le 5 \|v\|_\infty", "unread"),
+        (r"\|v\|_1 \le 2^6 \|v\|_\infty", "unread"),
+    ],
+)
+def test_a_constant_does_not_bound_a_size(latex, verdict):
+    assert verdicts(latex) == [verdict]
+
+
+@pytest.mark.parametrize("constant", [4, 6])
+def test_no_repair_rests_on_a_small_size(constant):
+    step = check(rf"\|v\|_1 \le {constant} \|v\|_\infty")
+    assert (step.verdict, step.repair) == ("refuted", None)
+
+
+def test_a_loose_bound_under_a_stated_hypothesis_is_not_accused():
+    bound = r"V^\pi(s) \le \frac{10}{1 - \gamma}"
+    assert verdicts(bound, "All rewards lie in $[0, 1]$.") == ["unread"]
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        (r"= T^\pi V^\pi", ["holds", "holds"]),
+        (r"\le T^* V^\pi", ["holds", "holds"]),
+        (r"= T^* V^\pi", ["holds", "unread"]),
+        (r"\text{the backup}", ["holds"]),
+        (r"=: y", ["holds"]),
+    ],
+)
+def test_a_claim_under_a_brace_is_a_step(note, expected):
+    assert verdicts(rf"V^\pi = \underbrace{{r^\pi + \gamma P^\pi V^\pi}}_{{{note}}}") == expected
+
+
+def test_a_note_under_a_brace_defines_nothing():
+    before = r"$$ V^\pi = \underbrace{M}_{= I} V^\pi $$"
+    assert verdicts(r"V^\pi = M V^\pi", before) == ["unread", "unread"]
+
+
+@pytest.mark.parametrize(
+    ("latex", "readings"),
+    [
+        (r"\gamma^k \le \gamma", ("k ≥ 1; at 0 it is false",)),
+        (r"\gamma^k \le 1", ()),
+        (r"A \theta^* = b", ("θ* is the TD fixed point",)),
+    ],
+)
+def test_what_a_step_was_taken_to_mean_is_named(latex, readings):
+    step = check(latex)
+    assert (step.verdict, step.readings) == ("holds", readings)
+
+
+def test_a_verdict_does_not_depend_on_what_was_checked_before():
+    generic_world.cache_clear()
+    latex = r"\nabla_w (\mathbb{E}[\delta])^2 = 2 \mathbb{E}[\delta] \nabla_w \mathbb{E}[\delta]"
+    assert check(latex).evidence == "symbolic"

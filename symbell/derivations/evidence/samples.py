@@ -19,6 +19,10 @@ from symbell.model.weightings import scaled
 Row = tuple[Any, Any, Any, Scalar, Scalar]
 
 
+# The most states, actions and features that a problem has.
+WIDTH = 24
+
+
 class Texture(NamedTuple):
     """The pools from which a problem is drawn."""
 
@@ -64,8 +68,32 @@ def extremes() -> list[World]:
         _drawn(1002, (3, 2, 1), POSITIVE._replace(discounts=steep.discounts)),
         _drawn(1003, (3, 2, 2), GENERIC._replace(discounts=("1/1000000",))),
         *(_drawn(seed, (3, 2, 1), steep) for seed in (1004, 1005, 1006)),
-        *(_funnel(states) for states in (8, 24)),
+        *(_funnel(states) for states in (8, WIDTH)),
     ]
+
+
+@cache
+def wide() -> list[World]:
+    """Many actions, or many states and features, all alike: where a size outgrows a constant."""
+    even = Texture((1,), (1,), (1,), ("1/2",))
+    identity = [[Rational(int(i == j)) for j in range(WIDTH)] for i in range(WIDTH)]
+    worlds = [
+        _drawn(1011, (2, WIDTH, 1), even),
+        with_part("features", identity, _drawn(1012, (WIDTH, 1, 1), even)),
+    ]
+    return [rebuilt(_in_a_ring(x), discount=d) for x in worlds for d in ("99/100", "1/100")]
+
+
+def _in_a_ring(world: World) -> World:
+    """Each state leads to the next, so that the stationary weighting is even too."""
+    states = world.mdp.states
+    following = dict(zip(states, (*states[1:], states[0]), strict=True))
+    return rebuilt(world, [(s, a, following[s], p, r) for s, a, _, p, r in world.mdp.rows()])
+
+
+@cache
+def from_zero() -> list[World]:
+    return [replace(varied(seed), counts=(0,)) for seed in range(2)]
 
 
 @cache

@@ -32,6 +32,7 @@ _REDRAWS = 8
 # A search may stop early after this much work, but not before this many worlds gave a value.
 _ENOUGH_WORK, _ENOUGH_WORLDS = 60_000, 4
 _CASES_PER_WORLD = 12
+_OF_A_PROBLEM = ("given", "standard", "draw", "chance", "law", "ones")
 _KINKS = ("max", "larger", "largest", "abs", "argmax", "act", "equal")
 
 
@@ -136,13 +137,38 @@ class Search:
         if relation != "=" and result.holds and not worlds:
             self._climb(result)
             self._try_apart(samples.extremes(), result)
-            if any(name.domain == INTEGER for name in self.claim.left.free | self.claim.right.free):
+            if self.counters:
                 self._try_apart(samples.long_runs(), result)
+            for world in samples.wide() if self.constant > 1 else ():
+                self._try_apart([world], result)
         if relation in "<>" and result.holds:
             self._try_apart([*samples.degenerate(), samples.null()], result)
         if result.holds and not worlds and any(map(_may_diverge, self.nodes)):
             self._try_apart(samples.unstable(), result)
         return result
+
+    @property
+    def counters(self) -> list[str]:
+        """The whole numbers that the claim leaves free."""
+        free = self.claim.left.free | self.claim.right.free
+        return sorted(name.name for name in free if name.domain == INTEGER)
+
+    def fails_at_zero(self) -> bool:
+        """Whether it needs its counts to start at 1, as a search takes them to."""
+        result = Result()
+        self._try_apart(samples.from_zero(), result)
+        return result.counterexample is not None
+
+    @property
+    def constant(self) -> int:
+        """The largest in a bound. As c it may stand for √(a size), and fail only past c²."""
+        is_sized = any(node.op in _OF_A_PROBLEM for node in self.nodes)
+        return max(map(_constant, self.nodes)) if is_sized and self.claim.relation != "=" else 1
+
+    @property
+    def is_within_reach(self) -> bool:
+        """Whether the widest problems are wide enough to test its constants."""
+        return self.constant**2 < samples.WIDTH
 
     def _try_apart(self, worlds: Iterable[World], result: Result) -> None:
         """On a meter of their own: a step too costly for the larger ones is not left unread."""
@@ -214,6 +240,16 @@ def _without_roots(claim: Claim) -> Claim | None:
         return None
     left, right = squared(claim.left), squared(claim.right)
     return None if left.has("root") or right.has("root") else replace(claim, left=left, right=right)
+
+
+def _constant(node: Node) -> int:
+    """The larger of the numerator and denominator of a written number, or of a power of one."""
+    if node.op == "power" and not node.args[1].args:
+        return int(_constant(node.args[0]) ** min(abs(node.args[1].data[0]), 8))
+    if node.op not in ("number", "decimal"):
+        return 1
+    x = node.data if node.op == "number" else node.data[0]
+    return int(max(abs(x.p), x.q))
 
 
 def _may_diverge(node: Node) -> bool:

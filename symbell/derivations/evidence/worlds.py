@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import count
 from random import Random
 from typing import Any, TypeAlias, TypeVar
 
@@ -197,11 +198,14 @@ def model_world(problem: Problem, source: Source) -> World:
 @cache
 def generic_world() -> World:
     """Two states, two actions and two features, with a symbol for every entry of everything."""
-    problem, counter = generic(2, 2, 2), iter(range(10**9))
+    problem = generic(2, 2, 2)
 
     def unknown(random: Random, node: Node, world: World) -> Value:
+        """Named after the node, so that a nudged world has the same ones."""
+        numbers = count()
+
         def fresh() -> Scalar:
-            return symbol(sympy.Symbol(f"x{next(counter)}"))
+            return symbol(sympy.Symbol(f"{node.data} {node.type} {next(numbers)}"))
 
         if node.type == POLICY:
             return tuple(x for p in (fresh(), fresh()) for x in (p, 1 - p))

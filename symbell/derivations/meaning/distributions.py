@@ -96,6 +96,7 @@ def distribution(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     if item.primes or item.accent:
         raise Unread(f"{spell(item)} is not understood")
     if scripts.word("0", where="_"):
+        reader.spelled("first state", f"{item.letter}_0")
         return START
     origin = scripts.take(lambda sub: _origin(reader, sub), "_")
     followed = marks.policy_of(reader, scripts)
@@ -109,9 +110,9 @@ def distribution(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         may_start = item.letter in "μρν" and reader.choose(
             item.letter, "", f"{item.letter} is the start"
         )
-        if not (may_start or reader.expanding):
-            reader.spellings["distributions"].add(item.letter)
-        return START if may_start else WEIGHTING
+        node = START if may_start else WEIGHTING
+        reader.spelled(node, item.letter)
+        return node
     name = spell(item)
     meanings = {
         "stationary": f"{name} is the stationary distribution",

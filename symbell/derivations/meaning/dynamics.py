@@ -26,7 +26,7 @@ from symbell.derivations.meaning.tree import (
     standard,
     variable,
 )
-from symbell.derivations.obstacles import Unread
+from symbell.derivations.obstacles import NewName, Unread
 from symbell.derivations.text.syntax import Group, spell
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def _transition(
 def reward(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """R or r: a sampled reward, a mean reward, the vector of them, or a bound."""
     item, group = scripts.item, cursor.group()
-    if scripts.word("max"):
+    if not item.is_decorated and scripts.word("max"):
         return standard("reward_bound", SCALAR)
     if group and spell(group) == "(τ)" and not scripts.subs:
         return with_scripts(reader, draw("G", affine(0)), cursor.take())
@@ -164,6 +164,8 @@ def reward(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     states, actions = of_type(STATE, known), of_type(ACTION, known)
     if not states:
         return _bare_reward(reader, scripts, policy, actions)
+    if item.primes:
+        raise NewName(spell(item))
     reader.anchored = True
     if len(states) > 2 or len(actions) > 1 or len(known) > len(states) + len(actions):
         raise Unread("the arguments of the reward are not understood")
@@ -195,7 +197,7 @@ def _bare_reward(
     if policy or actions:
         return standard("expected_reward", VALUES, policy or Node("always", "policy", actions[0]))
     meanings = ["vector", "table"]
-    if item.style not in ("script", "bold"):
+    if item.style != "script" and not item.is_bold:
         is_sampled = (
             reader.frame or reader.known(spell(item.bare())) or "s" in reader.survey.letters
         )

@@ -59,6 +59,7 @@ def place(reader: Reader, item: Item) -> Node | None:
         return None
     if item.sups:
         reader.doubts.append(f"{spell(item)} is one of several samples")
+        reader.spelled("sample", f"sample {spell(item.sups[0]).strip('()')}")
     if not item.subs:
         return None if item.letter == "X" else draw(kind, later(now(reader), item.primes))
     time = time_of(reader, item)

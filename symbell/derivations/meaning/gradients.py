@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 
 def gradient(reader: Reader, item: Item, cursor: Cursor) -> Node:
-    """∇ acts on the next factor. After a constant or a vector it may act on the whole product."""
     mark = lone(item.subs[0]) if len(item.subs) == 1 else None
     if item.sups or (item.subs and (mark is None or mark.letter not in WEIGHT_LETTERS)):
         raise Unread(f"{spell(item)} is not a gradient in the weights")
@@ -41,8 +40,20 @@ def gradient(reader: Reader, item: Item, cursor: Cursor) -> Node:
     target = TARGET if of_policy else given(letter, WEIGHTS) if letter else default_weights(reader)
     if target.op != "given" or letter in reader.scope:
         raise Unread("a gradient is taken at weights that are fixed")
-    start = cursor.peek() if cursor else item
-    operand = reader.factor(cursor)
+    with reader.inside(differentiating=True):
+        operand = _operand(reader, cursor)
+    if operand.has("gradient"):
+        raise Unread("second derivatives are not known")
+    if not of_policy and target not in operand.walk():
+        reader.doubts.append(f"the text may make something under ∇ depend on {target.data}")
+    return _laid_out(reader, operand, target, "K" if of_policy else "F")
+
+
+def _operand(reader: Reader, cursor: Cursor) -> Node:
+    """∇ acts on the next factor. After a constant or a vector it may act on the whole product."""
+    if not cursor:
+        raise Unread("an operator has nothing to act on")
+    start, operand = cursor.peek(), reader.factor(cursor)
     is_constant = isinstance(start.base, Number) or getattr(start.base, "form", "") == "fraction"
     is_constant = is_constant and not operand.has("given", "standard")
     if cursor and (is_constant or operand.type != SCALAR):
@@ -50,11 +61,7 @@ def gradient(reader: Reader, item: Item, cursor: Cursor) -> Node:
         if is_constant or not reader.choose(key, "", ""):
             cursor.items[: cursor.peek().letter == "·"] = []
             operand = algebra.multiply(operand, reader.product(cursor.rest(), []))
-    if operand.has("gradient"):
-        raise Unread("second derivatives are not known")
-    if not of_policy and target not in operand.walk():
-        reader.doubts.append(f"the text may make something under ∇ depend on {target.data}")
-    return _laid_out(reader, operand, target, "K" if of_policy else "F")
+    return operand
 
 
 def _laid_out(reader: Reader, operand: Node, target: Node, axis: str) -> Node:

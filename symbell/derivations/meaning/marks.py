@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -33,15 +34,18 @@ def policy_named(reader: Reader, scripts: Scripts) -> Node:
         scripts.subs = []
         return reader.scope[name]
     reader.anchored = True
-    if item.letter != "π" or scripts.word("b", "β"):
-        if item.letter != "π" and not reader.expanding:
-            reader.spellings["policies"].add(item.letter)
-        return BEHAVIOR
-    if scripts.word("*", "opt"):
-        scripts.word("D")
-        return OPTIMAL
-    scripts.word(*WEIGHT_LETTERS, "θ_t", "θ_k")
-    if not scripts.has_label and not item.primes and not item.accent:
+    if not item.is_decorated:
+        if item.letter != "π":
+            reader.spelled(BEHAVIOR, item.letter)
+        if item.letter != "π" or scripts.word("b", "β"):
+            return BEHAVIOR
+        if scripts.word("*", "opt"):
+            scripts.word("D")
+            return OPTIMAL
+    parameters = scripts.word(*WEIGHT_LETTERS, "θ_t", "θ_k")
+    if not scripts.has_label and not item.is_decorated:
+        if parameters:
+            reader.spelled(TARGET, f"π_{parameters}")
         return reader.scope.get("π", TARGET)
     name = scripts.label()
     if name not in ("π'", "π''", "π_1", "π_2", "π̃", "π_{old}", "π_{θ_{old}}", "π_{θ'}"):
@@ -92,17 +96,26 @@ def default_policy(reader: Reader) -> Node:
 def weights_named(reader: Reader, scripts: Scripts) -> Node:
     """θ or w. At time t they are the current weights."""
     item = scripts.item
-    if scripts.word("TD", "PBE", "LSTD", "MSPBE"):
+    if not item.is_decorated and scripts.word("TD", "PBE", "LSTD", "MSPBE"):
         scripts.word("*")
         reader.anchored = True
         return standard("td_fixed_point", WEIGHTS, TARGET)
-    if scripts.word("*", "∞"):
+    if not item.is_decorated and (mark := scripts.word("*", "∞")):
+        name = item.letter + ("*" if mark == "*" else "_∞")
+        reader.choose(name, f"{name} is the TD fixed point")
         reader.doubts.append(f"{spell(item)} was taken for the TD fixed point")
         return standard("td_fixed_point", WEIGHTS, TARGET)
-    scripts.take(lambda g: g if spell(g) in "tkn" and spell(g) not in reader.scope else None, "_")
+    time = scripts.word(*(index for index in "tkn" if index not in reader.scope), where="_")
     is_entry = any(getattr(reader.scope.get(spell(g)), "type", "") == FEATURE for g in scripts.subs)
-    if (is_entry or not scripts.has_label) and not item.primes and not item.accent:
-        return reader.scope.get(item.letter) or given(item.letter, WEIGHTS)
+    if (is_entry or not scripts.has_label) and not item.is_decorated:
+        if item.letter in reader.scope and not time:  # a min over θ does not move θ_k
+            return reader.scope[item.letter]
+        weights = given(item.letter, WEIGHTS)
+        # Around ∇_w f(w), w is the point at which it is taken, and may be w_t.
+        if time or reader.differentiating or "∇" not in reader.survey.letters:
+            spelling = f"{item.letter}_{time}" if time else item.letter
+            reader.spelled((weights, reader.differentiating), spelling)
+        return weights
     name = scripts.label()
     if name[1:] not in ("'", "_1", "_2"):
         reader.doubts.append(f"it depends on what the text says of {name}")
@@ -123,4 +136,5 @@ def default_weights(reader: Reader) -> Node:
     letters = reader.survey.weights or ["θ"]
     notes = [f"the weights of the value function are {letter}" for letter in letters]
     letter = letters[reader.choose("weights", "", *notes[1:])]
-    return reader.expression(terms_of(Item(Name(letter))))
+    with reader.inside(spellings=defaultdict(set)):  # the step does not write these
+        return reader.expression(terms_of(Item(Name(letter))))

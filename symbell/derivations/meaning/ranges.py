@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,6 +44,12 @@ SETS = {
     **dict.fromkeys("AU", ACTION),
     **dict.fromkeys("RD", REWARD),
 }
+
+
+# All weights, or a class of policies that holds the deterministic stationary ones.
+_WHOLE_SPACE = re.compile(
+    r"R(\^\{?[a-zA-Z]\}?)?|Θ|ML|Π([_^]\{?([HMS]?[DR]|S|ML|(?i:det|sta)\w*)\}?)?"
+)
 
 
 class Index(NamedTuple):
@@ -133,8 +140,8 @@ def _members(reader: Reader, clause: Clause) -> list[Index]:
         domain = DOMAINS.get(item.letter.lower()) or named or BORROWED.get(item.letter)
         if item.letter == "π" or item.letter in WEIGHT_LETTERS:
             domain = POLICY if item.letter == "π" else WEIGHT_VECTOR
-            if sets and sets[0].letter not in "ΠRΘ":
-                reader.doubts.append(f"the set {spell(clause.sides[1])} may leave some out")
+            if sets and not _WHOLE_SPACE.fullmatch(spell(sets[0])):
+                raise Unread(f"the set {spell(clause.sides[1])} may leave some out")
         elif not all(map(_is_whole_set, sets)) or (named and named != domain):
             domain = None
         if domain is None or not item.letter:
@@ -144,10 +151,7 @@ def _members(reader: Reader, clause: Clause) -> list[Index]:
 
 
 def _is_whole_set(item: Item) -> bool:
+    """A_s is all the actions of a state, but S_s may be only some states."""
     marks = {spell(group) for group in item.subs + item.sups}
-    return (
-        item.letter in SETS
-        and not item.accent
-        and marks <= {"+", "s", "s'", "x"}
-        and not item.primes
-    )
+    allowed = {"+"} if SETS.get(item.letter) == STATE else {"+", "s", "s'", "x"}
+    return item.letter in SETS and marks <= allowed and not item.is_decorated

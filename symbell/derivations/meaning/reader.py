@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 
@@ -43,7 +43,7 @@ class Reader:
     free outside every expectation. `doubts` are reasons not to accuse the step if it fails, and
     `hunches` reasons that count only where there is prose to give a letter another meaning.
     `needs` are hypotheses that its notation implies, as π(s) implies a deterministic policy.
-    `spellings` are the letters that were taken for the weighting, and for the behaviour policy.
+    `spellings` are the different ways of writing that were taken for one object.
     """
 
     def __init__(
@@ -59,10 +59,10 @@ class Reader:
         self.doubts: list[str] = []
         self.hunches: list[str] = []
         self.needs: set[str] = set()
-        self.spellings: defaultdict[str, set[str]] = defaultdict(set)
+        self.spellings: defaultdict[Hashable, set[str]] = defaultdict(set)
         self.unused: list[str] = []
         self.bound: set[str] = set()
-        self.used_definitions = self.guessed = False
+        self.used_definitions = self.guessed = self.differentiating = False
         self.anchored = self.about_model = self.is_update = self.has_expectation = False
         self.is_equation = True
         self.work = self.nesting = 0
@@ -89,6 +89,11 @@ class Reader:
         if name in self.scope or (self.frame and name in self.frame.hidden):
             return self.scope.get(name)
         return self.outside.get(name)
+
+    def spelled(self, meaning: Hashable, spelling: str) -> None:
+        """Note how the step writes an object. One that writes it in two ways may mean two."""
+        if not self.expanding:
+            self.spellings[meaning].add(spelling)
 
     def is_defined(self, item: Item) -> bool:
         return bool(item.letter and definitions.candidates(self, item))

@@ -163,9 +163,9 @@ def _check_names(reader: Reader) -> None:
     """Letters that are spellings of one object mean different ones when they stand together."""
     if {"stationary", "behavior-stationary"} <= reader.needs:
         raise Unread("it weights states by two policies")
-    for kind, letters in reader.spellings.items():
-        if len(letters) > 1 and letters != {"d", "μ"}:
-            raise Unread(f"{' and '.join(sorted(letters))} may be different {kind}")
+    for spellings in reader.spellings.values():
+        if len(spellings) > 1 and spellings != {"d", "μ"}:
+            raise Unread(f"{' and '.join(sorted(spellings))} may be different things")
 
 
 def _samples(node: Node) -> list[Node]:

@@ -66,13 +66,15 @@ def value(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     of_pairs = item.letter in "Qq"
     weights = scripts.take(lambda group: marks.weights_in(reader, group))
     if weights := weights or _trailing_weights(reader, cursor):
+        if item.primes:
+            raise NewName(spell(item))
         reader.anchored = True
         scripts.word("π")
         return algebra.multiply(PAIR_FEATURES if of_pairs else FEATURES, weights)
     if reader.is_update:
         scripts.label()
         return given("Q" if of_pairs else "V", PAIRS if of_pairs else VALUES)
-    policy = None if item.accent or item.primes else marks.policy_of(reader, scripts)
+    policy = None if item.is_decorated else marks.policy_of(reader, scripts)
     scripts.word("γ")
     if policy is None or _has_name(reader, scripts):
         return vector(reader, scripts, cursor)
@@ -166,7 +168,7 @@ def td_error(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         lambda g: integer(reader, g.only) if is_integer(reader, g.only) else None, "_"
     )
     if time is None and (
-        item.accent or (weights and (item.style == "bold") == (not reader.choose("δ", "", "")))
+        item.accent or (weights and (item.is_bold) == (not reader.choose("δ", "", "")))
     ):
         return algebra.subtract(Node("backup", VALUES, values, TARGET), values)
     if time is None:

@@ -59,8 +59,16 @@ Meaning = Callable[["Reader", Scripts, Cursor], Node]
 
 def read(reader: Reader, item: Item, cursor: Cursor) -> Node:
     scripts = Scripts(definitions.n_step(item))
+    has_arguments = cursor.group("([") is not None
     node = _of_model(reader, scripts) or _meaning(reader, item, cursor)(reader, scripts, cursor)
+    reader.spelled((item.letter, node, has_arguments), _look(item))
     return with_scripts(reader, node, scripts.left)
+
+
+def _look(item: Item) -> str:
+    """A letter with its accent and font. Bold comes and goes without meaning anything."""
+    letter = spell(Item(item.base))
+    return f"{item.style} {letter}" if item.style in ("script", "underlined") else letter
 
 
 def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
@@ -72,8 +80,9 @@ def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
         return dynamics.kernel
     if letter == "J" and item.style == "script":
         return _operator
-    takes_marks = letter in "VvQqUuWYxyzfghπθwωφrRdsaδ" or letter in OBJECTIVES
-    if letter not in _MEANINGS or (not takes_marks and (item.accent or item.primes)):
+    is_overlined = letter in OBJECTIVES and item.accent == "bar" and not item.primes
+    takes_marks = letter in "VvQqUuWYxyzfghπθwωφrRdsaδ" or is_overlined
+    if letter not in _MEANINGS or (item.is_decorated and not takes_marks):
         raise NewName(spell(item))
     is_bare = letter in "AbC" and item.is_plain and not count
     reader.guessed = reader.guessed or is_bare or letter in "xXyzYWcdνξρηJαβλD"
@@ -89,7 +98,7 @@ def _meaning(reader: Reader, item: Item, cursor: Cursor) -> Meaning:
 def _of_model(reader: Reader, scripts: Scripts) -> Node | None:
     """A symbol of the model that was given, or one of its weights."""
     model, item = reader.notation.model, scripts.item
-    if model is None or item.accent or item.primes:
+    if model is None or item.is_decorated:
         return None
     if item.style == "text" and (element := elements.named_element(reader, item)):
         return element
@@ -131,7 +140,7 @@ def _element(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
 def _features(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """φ or x: the features of a state, or of the state now or next."""
     item, group = scripts.item, cursor.group()
-    is_feature = item.letter == "φ" or item.style == "bold" or reader.survey.weights or reader.frame
+    is_feature = item.letter == "φ" or item.is_bold or reader.survey.weights or reader.frame
     if item.accent or (item.letter == "x" and reader.choose("x", "", "") == bool(is_feature)):
         if item.letter == "φ":
             raise NewName(spell(item))
@@ -224,7 +233,9 @@ def _weighted_by(reader: Reader, scripts: Scripts) -> None:
     """Take a script that names the weighting. A policy's weighting is its stationary law."""
     if scripts.word("π", "d^π", "d_π", "μ_π", "μ^π"):
         reader.needs.add("stationary")
-    scripts.word("D", "d", "μ", "ξ", "Φ", "Ξ", where="_")
+    if letter := scripts.word("d", "μ", "ξ", where="_"):
+        reader.spelled(WEIGHTING, letter)
+    scripts.word("D", "Φ", "Ξ", where="_")
 
 
 def _weighting(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:

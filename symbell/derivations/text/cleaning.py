@@ -14,7 +14,7 @@ from symbell import limits
 from symbell.derivations.obstacles import Unread
 from symbell.derivations.text.pieces import Piece, Stream
 from symbell.derivations.text.scanning import ENVIRONMENTS
-from symbell.derivations.text.tokens import ACCENTS, STYLES, SYMBOLS, WORDS, Token
+from symbell.derivations.text.tokens import ACCENTS, STYLES, SYMBOLS, WORDS, Side, Token
 
 _SIZE = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|mleft|mright)")
 _SILENT = re.compile(
@@ -40,15 +40,16 @@ _JOINED = {
 _SAME_WORD = {"sup": "max", "var": "Var", "cov": "Cov", "Prob": "Pr", "ln": "log"}
 
 
-def clean(pieces: list[Piece], depth: int = 0) -> list[Token]:
+def clean(pieces: list[Piece], notes: list[Side], depth: int = 0) -> list[Token]:
+    """`notes` gathers the claims that stand under or over braces, each with its left side."""
     if depth > limits.FORMULA_NESTING:
         raise Unread(f"it nests more than {limits.FORMULA_NESTING} deep")
-    return _Cleaner(_without_over(pieces) if depth else pieces, depth).tokens()
+    return _Cleaner(_without_over(pieces) if depth else pieces, notes, depth).tokens()
 
 
 class _Cleaner:
-    def __init__(self, pieces: list[Piece], depth: int) -> None:
-        self.stream, self.depth = Stream(_spelled_out(pieces)), depth
+    def __init__(self, pieces: list[Piece], notes: list[Side], depth: int) -> None:
+        self.stream, self.notes, self.depth = Stream(_spelled_out(pieces)), notes, depth
         self.out: list[Token] = []
 
     def tokens(self) -> list[Token]:
@@ -78,7 +79,7 @@ class _Cleaner:
             self.out.append(token)
 
     def _inner(self, pieces: list[Piece]) -> list[Token]:
-        return clean(pieces, self.depth + 1)
+        return clean(pieces, self.notes, self.depth + 1)
 
     def _argument(self) -> list[Token]:
         r"""One argument. Without braces it is one token, or a command such as \mathrm{T}."""
@@ -209,8 +210,17 @@ class _Cleaner:
     def _brace(self, _: str) -> list[Token]:
         inside = self._argument()
         if self.stream.skip("_") or self.stream.skip("^"):
-            self._argument()
+            note = self._argument()
+            if note[1:] and note[0].text in ("=", "≤", "≥", "<", ">"):
+                self.notes.append(inside + note)
         return inside
+
+    def _struck(self, command: str) -> list[Token]:
+        """A term that cancels is still a term, but a relation that is struck out is denied."""
+        if command == r"\cancelto":
+            self.stream.argument()
+        inside = self._argument()
+        return [Token("RELATION", "≠")] if any(t.kind == "RELATION" for t in inside[:1]) else inside
 
     def _stacked(self, command: str) -> list[Token]:
         note, base = self.stream.argument(), self._argument()
@@ -218,7 +228,11 @@ class _Cleaner:
             mark = _source(note).lower()
             if base[0].text == "=" and re.search(r"def|delta|triangle|^\s*(\.|\\cdot)\s*$", mark):
                 return [Token("RELATION", "≐")]
-            return [Token("RELATION", "≟")] if re.search(r"(?<!\\)[?!]", mark) else base
+            return (
+                [Token("RELATION", "≟")]
+                if re.search(r"(?<!\\)[?!]|\\times|\b(not|wrong|false)\b", mark)
+                else base
+            )
         braces = Piece("{", 0, 0), Piece("}", 0, 0)
         mark = "_" if command == r"\underset" else "^"
         return base + self._inner([Piece(mark, 0, 0), braces[0], *note, braces[1]])
@@ -258,6 +272,7 @@ _COMMANDS: dict[str, Callable[[_Cleaner, str], list[Token]]] = {
         r"\frac \dfrac \tfrac \cfrac \nicefrac": _Cleaner._fraction,
         r"\sqrt": _Cleaner._root,
         r"\underbrace \overbrace": _Cleaner._brace,
+        r"\cancel \bcancel \xcancel \cancelto": _Cleaner._struck,
         r"\underset \overset \stackrel": _Cleaner._stacked,
         r"\textcolor \colorbox": _Cleaner._coloured,
         r"\substack": _Cleaner._substack,

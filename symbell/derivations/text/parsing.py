@@ -49,7 +49,7 @@ def parse(tokens: Sequence[Token]) -> Terms:
 @cache
 def formula(latex: str) -> Terms:
     """An expression that the checker itself writes in TeX."""
-    return parse(clean(expand(latex, CUSTOMARY)))
+    return parse(clean(expand(latex, CUSTOMARY), []))
 
 
 class _Lexer(lark.lexer.Lexer):

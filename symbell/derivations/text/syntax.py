@@ -72,8 +72,17 @@ class Item:
         return self.base.style if isinstance(self.base, Name | Number) else ""
 
     @property
+    def is_bold(self) -> bool:
+        """On a blackboard, underlining stands for it."""
+        return self.style in ("bold", "underlined")
+
+    @property
+    def is_decorated(self) -> bool:
+        return bool(self.primes or self.accent)
+
+    @property
     def is_plain(self) -> bool:
-        return not (self.primes or self.subs or self.sups or self.accent)
+        return not (self.subs or self.sups or self.is_decorated)
 
     def bare(self) -> Item:
         return replace(self, subs=(), sups=())

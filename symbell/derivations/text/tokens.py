@@ -106,10 +106,11 @@ SYMBOLS = _table(
 STYLES = {
     f"\\{command}": style
     for style, commands in {
-        "bold": "mathbf bold bm boldsymbol vec pmb bf mathbold symbf overrightarrow underline",
+        "bold": "mathbf bold bm boldsymbol vec pmb bf mathbold symbf overrightarrow",
+        "underlined": "underline",
         "script": "mathcal mathscr cal mathfrak",
         "board": "mathbb mathds mathbbm Bbb",
-        "": "mathnormal boxed mathop mathrel mathbin ensuremath smash mathclap cancel "
+        "": "mathnormal boxed mathop mathrel mathbin ensuremath smash mathclap "
         "red blue green orange purple pink gray",
     }.items()
     for command in commands.split()
@@ -154,7 +155,12 @@ OPERATORS = frozenset(
 )
 
 _SPELLINGS = {token: spelling for spelling, token in reversed(SYMBOLS.items())}
-_FONTS = {"bold": r"\boldsymbol", "script": r"\mathcal", "board": r"\mathbb"}
+_FONTS = {
+    "bold": r"\boldsymbol",
+    "script": r"\mathcal",
+    "board": r"\mathbb",
+    "underlined": r"\underline",
+}
 
 
 def ends_operand(tokens: list[Token]) -> bool:
