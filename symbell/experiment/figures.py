@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import string
 import textwrap
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,34 @@ def caption(policy: str, weighting: str, *more: str, width: int = 110) -> str:
 def add_title(ax: Any, problem: Problem, *more: str) -> None:
     text = caption(policy_used(problem), weighting_used(problem), *more, width=90)
     ax.set_title(text, fontsize=9, parse_math=False)
+    add_fonts(ax)
+
+
+def add_fonts(artist: Any) -> None:
+    """Let names in other scripts fall back on an installed font that has their letters."""
+    from matplotlib.text import Text
+
+    for text in artist.findobj(Text):
+        letters = sorted(set(text.get_text()).difference(string.printable))
+        families = [*text.get_fontfamily(), *filter(None, map(_family_with, letters))]
+        text.set_fontfamily(list(dict.fromkeys(families)))
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    from matplotlib import font_manager
+
+    regular = [
+        x for x in font_manager.fontManager.ttflist if (x.style, x.weight) == ("normal", 400)
+    ]
+    for family in dict.fromkeys(["DejaVu Sans", *sorted(font.name for font in regular)]):
+        face = font_manager.get_font(
+            font_manager.findfont(font_manager.FontProperties(family=[family]))
+        )
+        # The Last Resort font has a box for every letter.
+        if face.get_char_index(ord(letter)) and "Last Resort" not in family:
+            return family
+    return None
 
 
 def check_format(path: str | os.PathLike[str]) -> None:

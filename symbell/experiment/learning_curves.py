@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from symbell.experiment.figures import COLOURS, canvas, caption, fit_scale
+from symbell.experiment.figures import COLOURS, add_fonts, canvas, caption, fit_scale
 from symbell.experiment.forms import OBJECTIVES, Floats
 from symbell.experiment.results import Experiment
 from symbell.model.labels import shown
@@ -58,6 +58,7 @@ def plot(experiment: Experiment, axes: Any = None) -> Any:
     legend.set_axis_off()
     text = caption(experiment.policy, experiment.weighting, experiment.method)
     legend.figure.suptitle(text, fontsize=9, parse_math=False)
+    add_fonts(legend.figure)
     return axes
 
 

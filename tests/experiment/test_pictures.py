@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -47,6 +48,24 @@ def test_names_stay_text(tmp_path):
     ):
         experiment.save(ax, tmp_path / "p.svg")
         assert "oops" in (tmp_path / "p.svg").read_text(encoding="utf-8")
+
+
+def test_a_name_in_another_script_finds_a_font(tmp_path):
+    """Matplotlib's default font lacks this letter, and warns, while its STIX fonts have it."""
+    name = "\N{MATHEMATICAL SCRIPT CAPITAL A}"
+    mdp = sb.MDP([(name, name, name, 1, 1), (name, "b", name, 1, 0)], discount=0.5)
+    problem = sb.Problem(mdp, policy=[name], features=[1], weighting="uniform")
+    curves = experiment.plot(experiment.run(problem, "td", steps=5, alpha=0.1))
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for axes in (experiment.transition_graph(problem), experiment.contours(problem), curves):
+            experiment.save(axes, tmp_path / "p.png")
+    assert [x for x in caught if "Glyph" in str(x.message)] == []
+
+
+def test_the_transition_graph_takes_no_weights(tmp_path):
+    status, _, err = cli("plot", "baird", "transition-graph", tmp_path / "p.svg", "--theta", 1)
+    assert (status, list(tmp_path.iterdir())) == (2, [])
+    assert "does not depend on --theta" in err
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """What a failure says about its cause."""
 
-import contextlib
 import itertools
 import re
 
@@ -179,10 +178,14 @@ def test_every_catalogued_mistake_can_be_evaluated(spec):
     family = spec.family
     held = {"mask": True} if "mask" in family.inputs else {}
     case = list(Space(family, tuple(family.inputs), held).cases(5, 0))[-1]
+    lacking = set()
     for mistake in mistakes_for(spec):
         for form in mistake.forms:
-            with contextlib.suppress(KeyError):
+            try:
                 assert np.shape(form(spec.answer, case)) == spec.answer(case).shape, mistake.name
+            except KeyError as missing:
+                lacking.add(missing.args[0])
+    assert lacking <= {name for other in SPECS.values() for name in other.family.inputs}
 
 
 def test_a_wrong_formula_is_not_put_down_to_precision_or_stopping():
