@@ -17,6 +17,7 @@ from symbell.derivations.heads import (
 )
 from symbell.derivations.judge import Judge
 from symbell.derivations.knowledge import Knowledge, premise
+from symbell.derivations.meaning import definitions
 from symbell.derivations.meaning.context import VALUE_LETTERS, Notation
 from symbell.derivations.meaning.readings import Claim, Link
 from symbell.derivations.naming import Naming
@@ -34,6 +35,10 @@ _JUDGED = ("=", "≐", "=:", "≤", "≥", "<", ">")
 
 def _is_update(left: Terms | Unread, right: Terms | Unread) -> bool:
     return isinstance(left, Terms) and isinstance(right, Terms) and is_update(left, right)
+
+
+def _is_name(side: Terms | Unread) -> bool | None:
+    return definitions.head_of(side) is not None if isinstance(side, Terms) else None
 
 
 def placed(step: Step, block: Block, offset: int, text: str) -> Step:
@@ -111,7 +116,10 @@ class Chain:
             self.known.constrain(names, self.line)
 
     def _relation(self, at: int) -> str:
-        """The relation, or = for what means it: lim → x, ∈ argmax, and ≈ 0.33 in a model."""
+        """The relation, or = for what means it: lim → x, ∈ argmax, and ≈ 0.33 in a model.
+
+        A ≐ with the only name on its right is a =:.
+        """
         relation, (left, right) = (
             self.statement.relations[at].text,
             self.statement.sides[at : at + 2],
@@ -123,6 +131,8 @@ class Chain:
             "∈": second in ("argmax", "argmin"),
             "≈": bool(self.known.model and is_decimal),
         }
+        if relation == "≐" and [*map(_is_name, self.sides[at : at + 2])] == [False, True]:
+            return "=:"
         return "=" if is_equation.get(relation) else relation
 
     def _link(self, at: int) -> Step:

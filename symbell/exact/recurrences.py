@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from flint import fmpz_mod_ctx, fmpz_mod_poly_ctx
+
 from symbell.exact.scalar import ONE, ZERO, Rational
 
 # Terms beyond those that determine a recurrence, which must obey it too.
 _SPARE = 3
+_RESIDUES = fmpz_mod_ctx(2**61 - 1)
 
 
 def recurrence(terms: Sequence[Rational]) -> list[Rational] | None:
@@ -18,6 +21,8 @@ def recurrence(terms: Sequence[Rational]) -> list[Rational] | None:
     >>> recurrence([Rational(1, 2) ** n for n in range(6)])
     [1, -1/2]
     """
+    if 2 * _order_modulo_a_prime(terms) + _SPARE > len(terms):
+        return None
     current, previous = [ONE], [ONE]
     order, shift, last = 0, 1, ONE
     for n in range(len(terms)):
@@ -33,6 +38,12 @@ def recurrence(terms: Sequence[Rational]) -> list[Rational] | None:
     if 2 * order + _SPARE > len(terms):
         return None
     return (current + [ZERO] * order)[: order + 1]
+
+
+def _order_modulo_a_prime(terms: Sequence[Rational]) -> int:
+    """A lower bound. On terms with no recurrence, the fractions of the exact method explode."""
+    residues = [_RESIDUES(x.p) / _RESIDUES(x.q) for x in terms]
+    return int(fmpz_mod_poly_ctx(_RESIDUES).minpoly(residues).degree())
 
 
 def dies_out(coefficients: Sequence[Rational]) -> bool:

@@ -216,3 +216,8 @@ def test_bad_input_gets_one_message(tmp_path, name, content, words):
     status, out, err = cli("check", tmp_path / name)
     assert (status, out) == (2, "")
     assert words in err
+
+
+def test_the_new_name_may_stand_on_the_right():
+    text = r"$$ I - \gamma P^\pi \doteq M $$ $$ M V^\pi = r^\pi $$ $$ M r^\pi = V^\pi $$"
+    assert verdicts(text) == ["definition", "holds", "refuted"]

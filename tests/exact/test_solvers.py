@@ -18,6 +18,7 @@ from symbell.exact.convert import to_sympy
 from symbell.exact.linear import solve_vector
 from symbell.exact.matrices import dense, sparse
 from symbell.exact.reading import read
+from symbell.exact.recurrences import recurrence
 from tests.benchmarks.workloads import GAMMA, SLIP, all_symbols, grid, random_process
 from tests.support import same, seeded
 
@@ -172,3 +173,17 @@ def test_scalars_survive_pickling():
 def test_a_closed_form_past_the_limits_is_refused(build):
     with pytest.raises(sb.TooLarge, match="Give numbers to some symbols"):
         sb.value(build())
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ([1, 1, 2, 3, 5, 8, 13], [1, -1, -1]),
+        ([5, 0, 0, 0, 0], [1, 0]),
+        ([0, 0, 0], [1]),
+        ([1, 1, 2, 3, 5, 8], None),
+        ([Fraction(1, 7**n + 3**n) for n in range(120)], None),
+    ],
+)
+def test_the_shortest_recurrence_needs_three_spare_terms(terms, expected):
+    assert recurrence([read(x).value for x in terms]) == expected
