@@ -221,3 +221,14 @@ def test_bad_input_gets_one_message(tmp_path, name, content, words):
 def test_the_new_name_may_stand_on_the_right():
     text = r"$$ I - \gamma P^\pi \doteq M $$ $$ M V^\pi = r^\pi $$ $$ M r^\pi = V^\pi $$"
     assert verdicts(text) == ["definition", "holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"$$ V \gets (1, 2) $$", ["definition"]),
+        (r"<!-- symbell: assume u \le (1, 2) --> $$ \max_s u(s) \le 2 $$", ["unread"]),
+    ],
+)
+def test_a_models_own_vectors_are_not_tried_on_other_problems(text, expected):
+    assert verdicts(text, model=sb.examples.load("w_to_2w")) == expected

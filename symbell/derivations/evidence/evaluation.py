@@ -93,7 +93,13 @@ class Evaluator:
     def op_number(self, node: Node, at: Bindings) -> Value:
         return node.data
 
-    op_element = op_number
+    def _require_model(self) -> None:
+        if not self.world.is_given:
+            raise Unread("it mixes the given model with a claim about every MDP")
+
+    def op_element(self, node: Node, at: Bindings) -> Value:
+        self._require_model()
+        return node.data
 
     def op_decimal(self, node: Node, at: Bindings) -> Value:
         return node.data[0]
@@ -102,6 +108,7 @@ class Evaluator:
         return Rational(self._whole(node, at))
 
     def op_symbol(self, node: Node, at: Bindings) -> Value:
+        self._require_model()
         return functions.symbol(node.data)
 
     def op_discount(self, node: Node, at: Bindings) -> Value:
@@ -121,6 +128,7 @@ class Evaluator:
         return array(ONE if s == state else ZERO for s in range(self.world.states))
 
     def op_literal(self, node: Node, at: Bindings) -> Value:
+        self._require_model()
         sizes = [self.world.size(axis) for axis in node.type if axis != "1"]
         return array(self._values(node, at)).reshape(sizes)
 
