@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from flint import fmpq_mat
 
@@ -55,11 +55,11 @@ def check_shape(rows: int, columns: int) -> None:
 def to_flint(matrix: Matrix, width: int) -> fmpq_mat:
     """A matrix whose entries are all rational."""
     check_shape(len(matrix), width)
-    cells: list[Any] = [ZERO] * (len(matrix) * width)
+    cells: Any = fmpq_mat(len(matrix), width)
     for i, row in enumerate(matrix):
         for j, x in row.items():
-            cells[i * width + j] = x
-    return fmpq_mat(len(matrix), width, cells)
+            cells[i, j] = x
+    return cast(fmpq_mat, cells)
 
 
 def transpose(matrix: Matrix, width: int) -> Matrix:
@@ -73,7 +73,7 @@ def transpose(matrix: Matrix, width: int) -> Matrix:
 def apply(matrix: Matrix, vector: Sequence[Scalar]) -> Vector:
     numeric = all_rational(entries(matrix))
     if numeric and all_rational(vector):
-        return [sum([x * vector[j] for j, x in row.items()], ZERO) for row in matrix]
+        return _apply_numbers(matrix, vector)
     if not (numeric and _polynomials(vector) and sum(map(len, matrix)) >= len(vector)):
         return [dot(row.values(), [vector[j] for j in row]) for row in matrix]
     ring = ring_for(vector)
@@ -83,6 +83,17 @@ def apply(matrix: Matrix, vector: Sequence[Scalar]) -> Vector:
         integers, scale = integers_over_one_denominator(row.values())
         terms = [polys[j] * x for j, x in zip(row, integers, strict=True)]
         result.append(ratio(ring, add_up(terms, ring), den * scale))
+    return result
+
+
+def _apply_numbers(matrix: Matrix, vector: Sequence[Scalar]) -> Vector:
+    """A plain loop, since most rows are short."""
+    result = []
+    for row in matrix:
+        partial = None
+        for j, x in row.items():
+            partial = x * vector[j] if partial is None else partial + x * vector[j]
+        result.append(ZERO if partial is None else partial)
     return result
 
 

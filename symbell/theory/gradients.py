@@ -20,7 +20,7 @@ from symbell.exact.matrices import (
     sparse,
     transpose,
 )
-from symbell.exact.scalar import ONE, Scalar
+from symbell.exact.scalar import ONE, Scalar, dot
 from symbell.model.derived import state_weights
 from symbell.model.labels import Label
 from symbell.model.problem import Problem
@@ -76,7 +76,8 @@ def _covariance(problem: Problem, theta: Vector, weights: Row, rows: Matrix) -> 
     else:  # the numbers are multiplied out before they meet θ
         spread = apply(product(reached, product(indicator, rows)), theta)
     tied = dense(combine((x, rows[t]) for t, x in combine(rewards).items()), problem.width)
-    return [2 * gamma * (x + gamma * y) for x, y in zip(tied, spread, strict=True)]
+    factors = [2 * gamma, 2 * gamma * gamma]
+    return [dot(factors, pair) for pair in zip(tied, spread, strict=True)]
 
 
 @quantity("∇MSVE")
