@@ -31,8 +31,8 @@ def from_sympy(expr: sympy.Expr, bindings: Bindings, depth: int = 0) -> Scalar:
         return checked(fmpq(int(expr.p), int(expr.q)))
     if expr.is_Float:
         return float_entry(expr).value
-    if not expr.is_commutative or expr.is_extended_real is False or expr.is_finite is False:
-        raise InvalidInput("It is not a finite real number.")
+    if expr.is_Atom or is_leaf(expr):
+        functions.require_real(expr)
     if is_leaf(expr):
         return bindings[expr] if expr in bindings else functions.symbol(expr)
     if expr is sympy.E:
@@ -55,6 +55,7 @@ def from_sympy(expr: sympy.Expr, bindings: Bindings, depth: int = 0) -> Scalar:
     if expr.is_Mul:
         return reduce(entry_product, arguments)
     if expr.is_Pow:
+        functions.require_real(expr)
         return entry_power(*arguments)
     return applied(expr.func, *arguments)
 

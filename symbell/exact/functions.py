@@ -9,6 +9,7 @@ from typing import cast
 
 import sympy
 from flint import fmpq, fmpz
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
@@ -84,13 +85,30 @@ def exp(x: Scalar) -> Scalar:
 
 def call(function: sympy.FunctionClass, *arguments: Scalar) -> sympy.Expr | Scalar:
     """A SymPy function of scalars: a generator, or the expression that SymPy simplifies it to."""
-    expr = function(*map(to_sympy, arguments))
-    if expr.func is not function or expr.is_extended_real is False:
+    inner = [to_sympy(x) for x in arguments]
+    if issubclass(function, HyperbolicFunction):
+        _check_hyperbolic(function, inner[0])
+    expr = function(*inner)
+    if expr.func is not function:
         return expr
+    if function is not sympy.tanh:  # always real, and slow to ask about
+        require_real(expr)
     if function is not sympy.cos:
         return opaque(expr, arguments)
     sine = opaque(sympy.sin(expr.args[0]), arguments)
     return opaque(expr, [sine], _relation(1 - sine * sine, 2))
+
+
+def require_real(expr: sympy.Expr) -> None:
+    if not expr.is_commutative or expr.is_extended_real is False or expr.is_finite is False:
+        raise InvalidInput("It is not a finite real number.")
+
+
+def _check_hyperbolic(function: sympy.FunctionClass, argument: sympy.Expr) -> None:
+    """SymPy expands the argument in real and imaginary parts whenever it asks about the result."""
+    most = limits.TANH_EXPONENT
+    if any(p.exp.is_Rational and abs(p.exp) > most for p in argument.atoms(sympy.Pow)):
+        raise TooLarge(f"An exponent inside {function.__name__} is past the limit of {most}.")
 
 
 def _check_exponent(x: Scalar) -> None:
