@@ -37,15 +37,21 @@ def _narrow(ring: Ring, poly: Poly, bits: int) -> arb:
     raise Undecided(f"Cannot tell an expression in {atoms} from zero. Write it more simply.")
 
 
+def ball(x: Scalar, bits: int) -> arb:
+    """An interval around a number without symbols, with about this relative accuracy."""
+    with ctx.workprec(bits):
+        if not isinstance(x, Ratio):
+            return arb(x)
+        return _narrow(x.ring, x.num, bits) / _narrow(x.ring, x.den, bits)
+
+
 def approximate(x: Scalar, digits: int = 17) -> mpmath.mpf:
     """A number without symbols, to at least 20 more digits than asked."""
     context = mpmath.mp.clone()
     context.dps = digits + 20
     if not isinstance(x, Ratio):
         return context.fdiv(int(x.p), int(x.q))
-    with ctx.workprec(context.prec):
-        value = _narrow(x.ring, x.num, context.prec) / _narrow(x.ring, x.den, context.prec)
-    return context.mpf(tuple(map(int, value.mid().man_exp())))
+    return context.mpf(tuple(map(int, ball(x, context.prec).mid().man_exp())))
 
 
 def to_float(x: Scalar) -> float:

@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import mpmath
 import sympy
+from flint import ctx
 
+from symbell.errors import Undecided
 from symbell.exact.calculus import coefficients, factors
 from symbell.exact.characteristic import characteristic_polynomial
 from symbell.exact.functions import symbol
 from symbell.exact.matrices import Matrix, Vector, sparse
 from symbell.exact.roots import complex_roots
-from symbell.exact.scalar import ONE, ZERO, Scalar, dot, integer_power, is_zero, require_nonzero
-from symbell.exact.signs import sign, sign_within
+from symbell.exact.scalar import (
+    ONE,
+    ZERO,
+    Scalar,
+    all_rational,
+    dot,
+    integer_power,
+    is_zero,
+    require_nonzero,
+    symbols_of,
+)
+from symbell.exact.signs import ball, sign, sign_within
 
 _X = sympy.Dummy("x")
 
@@ -64,19 +78,36 @@ def _polynomial(terms: Vector, top: Scalar, bottom: Scalar) -> Scalar:
 
 
 def _routh(terms: Vector) -> list[Scalar]:
-    """The first column of Routh's array for the monic polynomial, given lowest power first.
+    """Scalars that are all positive exactly if every root has a negative real part.
 
-    All are positive exactly if every root has a negative real part. A zero ends the array.
+    The polynomial is given lowest power first.
     """
-    monic = [c / terms[-1] for c in reversed(terms)]
-    upper, lower, column = monic[0::2], monic[1::2], []
-    for _ in monic[1:]:
-        if is_zero(lower[0]):
+    if not all_rational(terms) and not symbols_of(terms):
+        # Exact arithmetic in roots and functions swells, and intervals settle all but the edge.
+        with suppress(Undecided):
+            for bits in (256, 4096):
+                with ctx.workprec(bits):
+                    column = _first_column([ball(c, bits) for c in terms])
+                    doubtful = next((x for x in column if not x > 0), None)
+                if doubtful is None or doubtful < 0:
+                    return [ONE if doubtful is None else -ONE]
+    tests = []
+    for x in _first_column(terms):
+        if is_zero(x):
             return [ZERO]
-        column.append(lower[0])
-        share, padded = upper[0] / lower[0], [*lower[1:], ZERO]
-        upper, lower = lower, [a - share * b for a, b in zip(upper[1:], padded, strict=False)]
-    return column
+        tests.append(x)
+    return tests
+
+
+def _first_column(terms: list[Any]) -> Iterator[Any]:
+    """Of Routh's array for the monic polynomial. Going on divides by the last entry given."""
+    monic = [c / terms[-1] for c in reversed(terms)]
+    upper, lower = monic[0::2], monic[1::2]
+    while lower:
+        yield lower[0]
+        share = upper[0] / lower[0]
+        below = [a - share * b for a, b in zip(upper[1:], lower[1:], strict=False)]
+        upper, lower = lower, below + upper[len(lower) :]
 
 
 def _eigenvalue_sums(symmetric: Iterable[Iterable[Scalar]]) -> Vector:

@@ -1,0 +1,59 @@
+"""Where the eigenvalues of a matrix of irrational numbers lie."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+from symbell.exact.matrices import sparse
+from symbell.exact.reading import read
+from symbell.exact.signs import sign
+from symbell.exact.stability import Spectrum
+
+NUMBERS = {"0": 0, "1": 1, "cos(2)": math.cos(2), "exp(-1/2)": math.exp(-0.5), "sqrt(3)": 3**0.5}
+
+
+def spectrum(rows):
+    return Spectrum.of([sparse(read(x).value for x in row) for row in rows])
+
+
+def positive(tests):
+    return all(sign(x) == 1 for x in tests)
+
+
+def test_the_verdicts_agree_with_numpy():
+    rng, seen = random.Random(0), set()
+    for n in [1, 2, 3, 4, 5, 6, 7, 8] * 5:
+        names = np.array(rng.choices(list(NUMBERS), k=n * n)).reshape(n, n)
+        shift = rng.choice([1, 3, 9]) * np.eye(n, dtype=int)
+        text = [[f"({names[i, j]} + {shift[i, j]}/7)/2" for j in range(n)] for i in range(n)]
+        roots = np.linalg.eigvals((np.vectorize(NUMBERS.get, [float])(names) + shift / 7) / 2)
+        expected = (bool(min(roots.real) > 0), bool(max(abs(roots)) < 1))
+        found = spectrum(text)
+        assert (positive(found.right_half_plane()), positive(found.unit_disc())) == expected
+        seen.add(expected)
+    assert len(seen) == 4
+
+
+@pytest.mark.parametrize("size", ["1/10^20", "1/10^200", "1/10^999/10^999"])
+def test_eigenvalues_beside_the_imaginary_axis(size):
+    # The real parts are half the trace.
+    verdicts = [
+        positive(spectrum([["sqrt(3)", 2], [-5, f"-sqrt(3) {nudge}"]]).right_half_plane())
+        for nudge in (f"+ {size}", "", f"- {size}")
+    ]
+    assert verdicts == [True, False, False]
+
+
+@pytest.mark.parametrize("size", ["1/10^20", "1/10^200", "1/10^999/10^999"])
+def test_eigenvalues_beside_the_unit_circle(size):
+    # A rotation by 60°, scaled.
+    def turned(scale):
+        c, s = f"({scale})/2", f"({scale})*sqrt(3)/2"
+        return [[c, f"-{s}", 0], [s, c, 0], [0, 0, "1/sqrt(2)"]]
+
+    verdicts = [
+        positive(spectrum(turned(x)).unit_disc()) for x in (f"1 - {size}", 1, f"1 + {size}")
+    ]
+    assert verdicts == [True, False, False]
