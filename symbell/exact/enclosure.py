@@ -37,8 +37,9 @@ def _value(generator: Generator, point: Point, bits: int) -> arb:
     """An interval around a generator; NaN where it is not real."""
     if generator.kind is Kind.SURD:
         return arb(int(generator.expr.base)).sqrt()
+    digits = bits // 3 + 30
     try:
-        value = generator.expr.evalf(bits // 3 + 30, subs=point, strict=True)
+        value = generator.expr.evalf(digits, subs=point, maxn=2 * digits + 100, strict=True)
     except (sympy.PrecisionExhausted, ZeroDivisionError, ValueError, TypeError):
         return arb.nan()
     if not value.is_Float:

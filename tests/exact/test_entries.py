@@ -4,6 +4,7 @@ import random
 from decimal import Decimal
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pytest
 import sympy
@@ -15,7 +16,7 @@ from symbell.errors import InvalidInput, SymbellError, TooLarge, Undecided
 from symbell.exact.convert import to_sympy
 from symbell.exact.reading import read
 from symbell.exact.scalar import is_zero
-from symbell.exact.signs import sign, sign_within
+from symbell.exact.signs import approximate, sign, sign_within
 from symbell.exact.text import Style
 from tests.support import expr, same, seeded
 
@@ -245,3 +246,12 @@ def test_expressions_have_the_form_that_sympy_would_give_them(a, b, shape):
     found = value(shape.format(a, b))
     assert same(found, shape.format(a, b))
     assert found == rebuilt(found)
+
+
+@pytest.mark.parametrize("digits", [10, 100, 1000])
+def test_digits_of_a_function_near_its_zero(digits):
+    with mpmath.workdps(digits + 50):
+        assert (
+            abs(approximate(read("sin(999)").value, digits) / mpmath.sin(999) - 1)
+            < mpmath.mpf(10) ** -digits
+        )
