@@ -1,4 +1,4 @@
-"""Certified roots of polynomials in one symbol, and the intervals between them."""
+"""Certified real roots of polynomials in one symbol, and the intervals between them."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache, total_ordering
 from typing import Any
 
-import mpmath
 import sympy
-from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly, fmpz_poly
+from flint import acb, arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
 from symbell.errors import Undecided
 from symbell.exact.calculus import coefficients
@@ -17,10 +16,10 @@ from symbell.exact.convert import to_sympy
 from symbell.exact.functions import power
 from symbell.exact.ring import Generator, Kind, Relation, ring_of
 from symbell.exact.scalar import ZERO, Ratio, Scalar, atom, ratio, symbols_of
-from symbell.exact.signs import approximate, sign
+from symbell.exact.signs import sign
 
 
-def _integer_polynomial(x: Scalar, unknown: sympy.Expr) -> fmpz_poly:
+def integer_polynomial(x: Scalar, unknown: sympy.Expr) -> fmpz_poly:
     """One with at least the roots of x's numerator: surds are cleared by their conjugates."""
     if isinstance(x, Ratio):
         x = ratio(x.ring, x.ring.conjugates(x.num)[1], x.ring.one)
@@ -29,13 +28,13 @@ def _integer_polynomial(x: Scalar, unknown: sympy.Expr) -> fmpz_poly:
     return fmpz_poly([c.p for c in coefficients(x, unknown) if isinstance(c, fmpq)])
 
 
-def _balls(polynomial: fmpz_poly) -> list[acb]:
+def root_balls(polynomial: fmpz_poly) -> list[acb]:
     """One ball around each distinct root. A real root's has no imaginary part at all."""
     with_multiplicities: Any = polynomial.complex_roots()
     return [root for root, _ in with_multiplicities]
 
 
-def _exactly(x: arb) -> fmpq:
+def exactly(x: arb) -> fmpq:
     mantissa, exponent = x.man_exp()
     return mantissa * fmpq(2) ** int(exponent)
 
@@ -46,8 +45,8 @@ def _isolated(polynomial: tuple[int, ...], bits: int) -> list[tuple[fmpq, fmpq]]
     if len(polynomial) == 2:
         return [(fmpq(-polynomial[0], polynomial[1]),) * 2]
     with ctx.workprec(bits):
-        roots = [z.real for z in _balls(fmpz_poly(list(polynomial))) if z.imag.is_zero()]
-    centred = sorted((_exactly(x.mid()), _exactly(x.rad())) for x in roots)
+        roots = [z.real for z in root_balls(fmpz_poly(list(polynomial))) if z.imag.is_zero()]
+    centred = sorted((exactly(x.mid()), exactly(x.rad())) for x in roots)
     return [(middle - radius, middle + radius) for middle, radius in centred]
 
 
@@ -102,7 +101,7 @@ def real_roots(
     xs: Iterable[Scalar], unknown: sympy.Expr, near: Interval | None = None
 ) -> set[Root]:
     """Points that include every real zero of every numerator, or at least those `near`."""
-    whole = (_integer_polynomial(x, unknown) for x in dict.fromkeys(xs) if symbols_of([x]))
+    whole = (integer_polynomial(x, unknown) for x in dict.fromkeys(xs) if symbols_of([x]))
     polynomials = {
         tuple(map(int, factor.coeffs()))
         for polynomial in whole
@@ -121,22 +120,6 @@ def _may_vanish(polynomial: fmpz_poly, interval: Interval) -> bool:
     on_unit = fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
     on_positives = fmpz_poly(on_unit.coeffs()[::-1])(fmpz_poly([1, 1]))
     return len({c > 0 for c in on_positives.coeffs() if c}) > 1
-
-
-def complex_roots(x: Scalar, unknown: sympy.Expr, digits: int) -> list[mpmath.mpc]:
-    """The distinct roots of x's numerator, which has no other symbol."""
-    context = mpmath.mp.clone()
-    context.dps = 2 * digits + 40
-    with ctx.workprec(context.prec):
-        roots = _balls(_integer_polynomial(x, unknown))
-        if isinstance(x, Ratio) and len(x.generators()) > 1:  # drop the roots of the conjugates
-            slack = 1 + arb(0, (1, -context.prec))
-            numbers = [arb(approximate(c, context.dps)) * slack for c in coefficients(x, unknown)]
-            roots = [z for z in roots if acb_poly(numbers)(z).contains(acb(0))]
-    return [
-        context.mpc(*(context.mpf(tuple(map(int, y.mid().man_exp()))) for y in (z.real, z.imag)))
-        for z in roots
-    ]
 
 
 @dataclass(frozen=True)

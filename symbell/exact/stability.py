@@ -14,9 +14,9 @@ from flint import ctx
 from symbell.errors import Undecided
 from symbell.exact.calculus import coefficients, factors
 from symbell.exact.characteristic import characteristic_polynomial
+from symbell.exact.complex_roots import complex_roots
 from symbell.exact.functions import symbol
 from symbell.exact.matrices import Matrix, Vector, sparse
-from symbell.exact.roots import complex_roots
 from symbell.exact.scalar import (
     ONE,
     ZERO,
@@ -67,7 +67,7 @@ class Spectrum:
         return _routh(moved) if len(moved) == len(terms) else [ZERO]
 
     def eigenvalues(self, digits: int) -> list[mpmath.mpc]:
-        """The distinct ones but 0, for a matrix of numbers."""
+        """For a matrix of numbers: those but 0, to these digits of their real parts."""
         return complex_roots(self.polynomial, _X, digits)
 
 

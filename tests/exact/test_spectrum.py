@@ -1,11 +1,14 @@
-"""Where the eigenvalues of a matrix of irrational numbers lie."""
+"""Where the eigenvalues of a matrix lie, where floats or exact arithmetic alone would fail."""
 
 import math
 import random
 
+import mpmath
 import numpy as np
 import pytest
+import sympy
 
+from symbell.errors import Undecided
 from symbell.exact.matrices import sparse
 from symbell.exact.reading import read
 from symbell.exact.signs import sign
@@ -57,3 +60,32 @@ def test_eigenvalues_beside_the_unit_circle(size):
         positive(spectrum(turned(x)).unit_disc()) for x in (f"1 - {size}", 1, f"1 + {size}")
     ]
     assert verdicts == [True, False, False]
+
+
+@pytest.mark.parametrize("gap", ["1/3", "1/10^30", "1/10^300", "1/10^999", "cos(2)", "sqrt(3)"])
+def test_the_digits_of_close_eigenvalues(gap):
+    # The cube of M − I is 2·gap³·I.
+    found = spectrum([[1, gap, 0], [0, 1, gap], [f"2*{gap}", 0, 1]]).eigenvalues(40)
+    with mpmath.workdps(60):
+        size = mpmath.cbrt(2) * mpmath.mpf(sympy.sympify(gap).evalf(60))
+        assert len(found) == 3
+        for turn in mpmath.unitroots(3):
+            assert min(abs(1 + size * turn - x) for x in found) < 1e-39
+
+
+@pytest.mark.parametrize("power", [5, 60, 100])
+def test_the_digits_of_a_tiny_real_part(power):
+    found = spectrum([[f"1/10^{power}", 2], [-5, 0]]).eigenvalues(40)
+    with mpmath.workdps(60):
+        assert [abs(2 * 10**power * mpmath.mpf(x.real) - 1) < 1e-39 for x in found] == [True, True]
+
+
+def test_a_repeated_irrational_eigenvalue():
+    rows = [["1 + sqrt(2)" if j >= i else 0 for j in range(12)] for i in range(12)]
+    assert list(map(complex, spectrum(rows).eigenvalues(40))) == [pytest.approx(1 + 2**0.5)]
+
+
+def test_digits_that_cannot_be_shown_are_not_given():
+    rows = [[{0: 1, 1: "1/10^300"}.get((j - i) % 11, 0) for j in range(11)] for i in range(11)]
+    with pytest.raises(Undecided, match="too close"):
+        spectrum(rows).eigenvalues(40)

@@ -1,5 +1,6 @@
 import pickle
 
+import mpmath
 import numpy as np
 import pytest
 import sympy
@@ -248,3 +249,14 @@ def test_a_fixed_point_is_given_where_rates_are_not():
         mdp, policy=[sb.softmax({"l": 1, "r": 0})], features=[1], weighting="uniform"
     )
     assert sb.guarantees(problem, "td")["td"].fixed_point == (2 * sympy.E / (2 + sympy.E),)
+
+
+@pytest.mark.parametrize("feature", ["1e300", "cos(2)", "exp(-1/2)"])
+def test_the_largest_step_with_awkward_features(feature):
+    # Each state ends the episode, so M = ΦᵀΦ/3, whose eigenvalues are real.
+    mdp = sb.MDP([(s, None, 3, 1, 1) for s in range(3)], discount=1, terminal=[3])
+    rows = [[1, 0, feature], [0, 1, 0], [0, 1, 1]]
+    problem = sb.Problem(mdp, features=dict(enumerate(rows)), weighting="uniform")
+    phi = mpmath.matrix(sympy.Matrix(rows).evalf(30).tolist())
+    expected = 2 / max(mpmath.eigsy(phi.T * phi / 3, eigvals_only=True))
+    assert abs(sb.guarantees(problem, "td")["td"].largest_step / expected - 1) < 1e-13

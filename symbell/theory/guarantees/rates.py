@@ -51,11 +51,11 @@ def rates(
         return None
     context = mpmath.mp.clone()
     context.dps = 2 * DIGITS + 20
-    eigenvalues = [context.mpc(x) for x in spectrum.eigenvalues(DIGITS)]
+    eigenvalues = [context.mpc(x) for x in spectrum.eigenvalues(2 * DIGITS + 10)]
     if not eigenvalues:  # the update is always zero
         return Rates(mpmath.inf, mpmath.mpf(1), mpmath.mpf(0))
     # |1 − αλ|² = 1 − α(2·Re λ − α|λ|²)
-    lines = [(2 * x.real, abs(x) ** 2) for x in eigenvalues if x.imag >= 0]
+    lines = [(2 * x.real, abs(x) ** 2) for x in eigenvalues]
     largest = min(a / b for a, b in lines)
 
     def gain(alpha: mpmath.mpf) -> tuple[mpmath.mpf, mpmath.mpf]:
