@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 
 import sympy
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from symbell.errors import Undecided
 from symbell.exact.ring import Generator, Kind, Poly, Ring, height
@@ -14,6 +15,17 @@ Point = Mapping[sympy.Expr, sympy.Rational]
 
 # Where to look for a point at which every root and logarithm is real.
 _SAMPLE_SCALES = (sympy.Rational(1, 7), sympy.Rational(9, 10), 3, 1000, sympy.Rational(-1, 7), -9)
+
+_OPERATIONS: dict[type, Callable[..., arb]] = {
+    sympy.Add: lambda *xs: sum(xs, arb(0)),
+    sympy.Mul: lambda *xs: math.prod(xs, start=arb(1)),
+    sympy.Pow: pow,
+    sympy.exp: arb.exp,
+    sympy.log: arb.log,
+    sympy.tanh: arb.tanh,
+    sympy.sin: arb.sin,
+    sympy.cos: arb.cos,
+}
 
 
 def enclosures(ring: Ring, poly: Poly, point: Point, bits: int = 64) -> Iterator[arb]:
@@ -37,14 +49,24 @@ def _value(generator: Generator, point: Point, bits: int) -> arb:
     """An interval around a generator; NaN where it is not real."""
     if generator.kind is Kind.SURD:
         return arb(int(generator.expr.base)).sqrt()
-    digits = bits // 3 + 30
+    # Long numbers may cancel, and their sine needs all their digits.
+    numbers = generator.expr.atoms(sympy.Rational)
+    with ctx.workprec(bits + 64 + max((int(x.p * x.q).bit_length() for x in numbers), default=0)):
+        return _interval(generator.expr, point)
+
+
+def _interval(expr: sympy.Expr, point: Point) -> arb:
+    expr = point.get(expr, expr)
+    if expr.is_Rational:
+        return arb(fmpq(int(expr.p), int(expr.q)))
+    if expr.func in _OPERATIONS:
+        return _OPERATIONS[expr.func](*(_interval(x, point) for x in expr.args))
+    digits = ctx.prec // 3 + 10
     try:
-        value = generator.expr.evalf(digits, subs=point, maxn=2 * digits + 100, strict=True)
+        value = expr.evalf(digits, subs=point, maxn=2 * digits + 100, strict=True)
     except (sympy.PrecisionExhausted, ZeroDivisionError, ValueError, TypeError):
         return arb.nan()
-    if not value.is_Float:
-        return arb.nan()
-    return arb(value) * (1 + arb(0, (1, -bits)))
+    return arb(value) * (1 + arb(0, (1, -ctx.prec))) if value.is_Float else arb.nan()
 
 
 def is_zero(ring: Ring, poly: Poly) -> bool:
