@@ -20,6 +20,7 @@ from flint import fmpq_mpoly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symbell import limits
 from symbell.errors import TooLarge
+from symbell.exact.printers import plain
 
 Poly: TypeAlias = fmpz_mpoly
 Terms: TypeAlias = dict[tuple[int, ...], fmpz]
@@ -57,7 +58,7 @@ class Generator:
 
     @cached_property
     def text(self) -> str:
-        return str(self.expr.name if self.expr.is_Symbol else self.expr)
+        return str(self.expr.name) if self.expr.is_Symbol else plain(self.expr)
 
     @cached_property
     def rank(self) -> tuple[object, ...]:

@@ -1,6 +1,6 @@
 """Scalars as plain text and as LaTeX, straight from FLINT.
 
-SymPy's printers would first need the whole expression built, and refuse long integers.
+SymPy's printers would first need the whole expression built.
 """
 
 from __future__ import annotations
@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import mpmath
-import sympy
 from flint import fmpq, fmpz
-from sympy.printing.str import StrPrinter
 
+from symbell.exact import printers
 from symbell.exact.convert import Factors, factored, monomial_expr, monomials
 from symbell.exact.ring import Kind, Poly, Ring
 from symbell.exact.scalar import ONE, Ratio, Scalar, ratio, symbols_of, total
@@ -179,7 +178,7 @@ def _numeric_coefficients(ring: Ring, terms: list[tuple[Monomial, fmpz]]) -> dic
 @lru_cache(maxsize=4096)
 def _power(ring: Ring, monomial: Monomial, latex: bool) -> str:
     expr = monomial_expr(ring, monomial)
-    text: str = sympy.latex(expr) if latex else _Printer().doprint(expr)
+    text = printers.latex(expr) if latex else printers.plain(expr)
     compound = expr.is_Add or (expr.is_Mul and len(monomial) == 1) or text.startswith("1/")
     return text if not compound else rf"\left({text}\right)" if latex else f"({text})"
 
@@ -189,9 +188,3 @@ def _powers(ring: Ring, monomial: Monomial, latex: bool) -> list[str]:
     surds = tuple(pair for pair in monomial if ring.generators[pair[0]].kind is Kind.SURD)
     groups = [surds] * bool(surds) + [(pair,) for pair in monomial if pair not in surds]
     return [_power(ring, group, latex) for group in groups]
-
-
-class _Printer(StrPrinter):  # type: ignore[misc]
-    def _print_Exp1(self, _: sympy.Expr) -> str:
-        """E would read back as a symbol."""
-        return "exp(1)"

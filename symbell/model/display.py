@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import sympy
 
 from symbell.exact.functions import symbol
+from symbell.exact.printers import plain
 from symbell.exact.roots import Interval, Root
 from symbell.exact.scalar import Scalar, symbols_of
 from symbell.exact.text import Style
@@ -263,9 +264,11 @@ def to_json(data: Any, style: Style) -> Any:
         case SolutionSet(vector):
             return to_json(vector, style)
         case Pieces([(_, Action()), *_] as pieces):
-            return {str(where.relation()): to_json(x, style) for where, x in pieces}
+            return {plain(where.relation()): to_json(x, style) for where, x in pieces}
         case Pieces(pieces):
-            cases = ", ".join(f"({style.write(x)}, {where.relation()})" for where, x in pieces)
+            cases = ", ".join(
+                f"({style.write(x)}, {plain(where.relation())})" for where, x in pieces
+            )
             return f"Piecewise({cases})"
         case Action(label):
             return None if label is None else str(label)

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -161,3 +162,34 @@ def test_set_applies_to_theta_too():
         "results"
     ]
     assert results == {"msbe": "1/81"}
+
+
+@pytest.mark.parametrize(
+    ("reward", "feature", "command"),
+    [
+        ("log({})", "1", ["derive", "value"]),
+        ("sqrt({} + p)", "1", ["derive", "value", "--latex"]),
+        ("{}", "1", ["derive", "optimal-value", "--json"]),
+        ("{}", "1", ["derive", "optimal-policy", "--json"]),
+        ("1", "{}", ["guarantees"]),
+        ("1", "{}", ["guarantees", "--json"]),
+    ],
+)
+def test_long_integers_inside_functions_and_conditions_are_printed(
+    tmp_path, reward, feature, command
+):
+    long = "(10^999)^5"
+    rows = [
+        ("a", "on", "b", 1, 0),
+        ("a", "off", "end", 1, 1),
+        ("b", "on", "b", 1, reward.format(long)),
+    ]
+    mdp = sb.MDP(rows, discount="gamma", terminal=["end"])
+    features = {"a": [1], "b": [feature.format(long)]}
+    sb.save(
+        sb.Problem(mdp, policy="uniform", features=features, weighting="uniform"),
+        path := tmp_path / "m.toml",
+    )
+    status, out, _ = cli(command[0], path, *command[1:])
+    assert status == 0
+    assert re.search(r"\d{4990}", out)

@@ -255,3 +255,10 @@ def test_digits_of_a_function_near_its_zero(digits):
             abs(approximate(read("sin(999)").value, digits) / mpmath.sin(999) - 1)
             < mpmath.mpf(10) ** -digits
         )
+
+
+@pytest.mark.parametrize(
+    "entry", ["sin((-p)^p)", "log(cos(1/2)^-999)", "cos(10^999) + cos(10^-999)"]
+)
+def test_a_function_of_a_wild_argument_is_told_from_zero(entry):
+    assert not is_zero(read(entry).value)

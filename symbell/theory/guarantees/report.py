@@ -10,6 +10,7 @@ import mpmath
 import sympy
 
 from symbell.exact.convert import to_sympy
+from symbell.exact.printers import plain
 from symbell.exact.scalar import Scalar, symbols_of
 from symbell.exact.text import Style
 from symbell.model.captions import policy_used, weighting_used
@@ -74,7 +75,7 @@ class Guarantee:
             vars(self.rates) if self.rates else dict.fromkeys(("largest_step", "step", "rate"))
         )
         return {
-            "stable": stable if isinstance(stable, bool) else str(stable),
+            "stable": stable if isinstance(stable, bool) else plain(stable),
             "reason": self.stability.reason,
             "conditions": to_json(self.stability.conditions, exact),
             "assumptions": {
@@ -94,7 +95,7 @@ class Guarantee:
         verdict = (
             words[self.stable]
             if isinstance(self.stable, bool | None)
-            else f"stable if {self.stable}"
+            else f"stable if {plain(self.stable)}"
         )
         yield f"{shown(self.learner)}: {verdict} ({self.stability.reason})"
         if self.stability.conditions:
