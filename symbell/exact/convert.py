@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -9,6 +11,7 @@ import sympy
 from flint import fmpq
 
 from symbell import limits
+from symbell.errors import TooLarge
 from symbell.exact import assembly
 from symbell.exact.ring import Poly, Ring, content, height, irreducibles, too_large
 from symbell.exact.scalar import Ratio, Scalar, length
@@ -63,7 +66,17 @@ def monomials(poly: Poly) -> list[tuple[tuple[int, int], ...]]:
     return [tuple([(i, int(e)) for i, e in enumerate(powers) if e]) for powers in poly.monoms()]
 
 
+@contextmanager
+def short_roots() -> Iterator[None]:
+    """SymPy 1.14 on FLINT's integers often overflows as it simplifies the root of a long one."""
+    try:
+        yield
+    except OverflowError:
+        raise TooLarge("SymPy cannot hold this root of a number of over 300 digits.") from None
+
+
 @lru_cache(maxsize=65536)
+@short_roots()
 def monomial_expr(ring: Ring, monomial: tuple[tuple[int, int], ...]) -> sympy.Expr:
     return sympy.Mul(*[ring.generators[i].expr ** power for i, power in monomial])
 
@@ -85,8 +98,9 @@ def to_sympy(x: Scalar) -> sympy.Expr:
     ring, (number, above, below) = x.ring, factored(x)
     factors = [*above, *[(poly, -power) for poly, power in below]]
     if not ring.plain:
-        powers = [_poly_expr(ring, poly) ** power for poly, power in factors]
-        return sympy.Mul(assembly.rational(number), *powers)
+        with short_roots():
+            powers = [_poly_expr(ring, poly) ** power for poly, power in factors]
+            return sympy.Mul(assembly.rational(number), *powers)
     if len(factors) == 1 and factors[0][1] == 1:
         return assembly.polynomial(ring, str(factors[0][0]), (int(number.p), int(number.q)))
     bases = [(assembly.polynomial(ring, str(poly)), power) for poly, power in factors]

@@ -13,7 +13,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbell import limits
 from symbell.errors import InvalidInput, TooLarge
-from symbell.exact.convert import to_sympy
+from symbell.exact.convert import short_roots, to_sympy
 from symbell.exact.ring import Generator, Kind, Relation, content, height, terms_of
 from symbell.exact.scalar import (
     ONE,
@@ -63,7 +63,8 @@ def power(base: Scalar, exponent: Scalar, multiply: Multiply = operator.mul) -> 
     if not isinstance(exponent, Ratio) and exponent.q > limits.ROOT_INDEX:
         raise TooLarge(f"An exponent's denominator is past the limit of {limits.ROOT_INDEX:,}.")
     if isinstance(exponent, Ratio) or exponent.q > _SMALL:
-        return opaque(sympy.Pow(to_sympy(base), to_sympy(exponent)), [base, exponent])
+        with short_roots():
+            return opaque(sympy.Pow(to_sympy(base), to_sympy(exponent)), [base, exponent])
     return integer_power(_root(base, int(exponent.q)), int(exponent.p), multiply)
 
 

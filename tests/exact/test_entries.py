@@ -262,3 +262,14 @@ def test_digits_of_a_function_near_its_zero(digits):
 )
 def test_a_function_of_a_wild_argument_is_told_from_zero(entry):
     assert not is_zero(read(entry).value)
+
+
+@pytest.mark.parametrize("power", ["1/2", "3/7", "1/25"])
+def test_the_root_of_a_long_number_is_right_or_refused(power):
+    # Whether SymPy can hold it depends on SymPy's version.
+    expected = 2 * (27 * sympy.Float(10) ** 330) ** Rational(power)
+    try:
+        good = abs(value(f"2*(27*10^330 + 27)^({power})").evalf() / expected - 1) < 1e-12
+    except TooLarge as error:
+        good = "300 digits" in str(error)
+    assert good
