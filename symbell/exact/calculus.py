@@ -8,14 +8,7 @@ from symbell.exact.enclosure import leaves
 from symbell.exact.expressions import from_sympy
 from symbell.exact.functions import symbol
 from symbell.exact.ring import Poly, Ring, irreducibles, times
-from symbell.exact.scalar import (
-    ONE,
-    ZERO,
-    Ratio,
-    Scalar,
-    dot,
-    ratio,
-)
+from symbell.exact.scalar import ONE, ZERO, Ratio, Scalar, dot, ratio
 from symbell.exact.signs import Ranges, sign_within
 from symbell.exact.tracking import record
 

@@ -19,7 +19,7 @@ from symbell.errors import Undecided
 from symbell.exact.calculus import coefficients, factors
 from symbell.exact.roots import exactly, integer_polynomial, root_balls
 from symbell.exact.scalar import Scalar
-from symbell.exact.signs import ball
+from symbell.exact.signs import ball, midpoint
 
 _MOST_ROUNDS = 12
 
@@ -36,10 +36,7 @@ def complex_roots(x: Scalar, unknown: sympy.Expr, digits: int) -> list[mpmath.mp
                 break
         else:
             raise Undecided("The roots lie too close to each other or to the imaginary axis.")
-    return [
-        context.mpc(*(context.mpf(tuple(map(int, y.mid().man_exp()))) for y in (z.real, z.imag)))
-        for z in roots
-    ]
+    return [context.mpc(midpoint(z.real, context), midpoint(z.imag, context)) for z in roots]
 
 
 def _attempts(x: Scalar, unknown: sympy.Expr, bits: int) -> Iterator[list[acb]]:

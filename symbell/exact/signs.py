@@ -51,7 +51,11 @@ def approximate(x: Scalar, digits: int = 17) -> mpmath.mpf:
     context.dps = digits + 20
     if not isinstance(x, Ratio):
         return context.fdiv(int(x.p), int(x.q))
-    return context.mpf(tuple(map(int, ball(x, context.prec).mid().man_exp())))
+    return midpoint(ball(x, context.prec), context)
+
+
+def midpoint(interval: arb, context: mpmath.MPContext) -> mpmath.mpf:
+    return context.mpf(tuple(map(int, interval.mid().man_exp())))
 
 
 def to_float(x: Scalar) -> float:

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 
 def read(reader: Reader, item: Item, cursor: Cursor) -> Node:
-    if item.accent or item.primes:
+    if item.is_decorated:
         raise Unread(f"{spell(item.bare())} is not understood")
     if item.letter in ("E", "Var", "Cov"):
         return reader.applied(chance.read(reader, item, cursor), cursor)

@@ -93,7 +93,7 @@ def ratio(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
 def distribution(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
     """d, μ or ρ: the weighting, the start, or one of the three laws that d^π may mean."""
     item, group = scripts.item, cursor.group()
-    if item.primes or item.accent:
+    if item.is_decorated:
         raise Unread(f"{spell(item)} is not understood")
     if scripts.word("0", where="_"):
         reader.spelled("first state", f"{item.letter}_0")

@@ -52,7 +52,7 @@ _LAWS = ("d", "μ", "ρ", "ν", "D", "ξ")
 def _is_other_kernel(item: Item) -> bool:
     """Whether it is P̂, P′ or P_2, and so not the kernel of this MDP."""
     is_numbered = any(spell(sub) in ("1", "2") for sub in item.subs)
-    return item.letter in _KERNELS and bool(item.accent or item.primes or is_numbered)
+    return item.letter in _KERNELS and bool(item.is_decorated or is_numbered)
 
 
 def equal(a: Node, b: Node) -> Node:

@@ -168,7 +168,7 @@ def td_error(reader: Reader, scripts: Scripts, cursor: Cursor) -> Node:
         lambda g: integer(reader, g.only) if is_integer(reader, g.only) else None, "_"
     )
     if time is None and (
-        item.accent or (weights and (item.is_bold) == (not reader.choose("δ", "", "")))
+        item.accent or (weights and item.is_bold == (not reader.choose("δ", "", "")))
     ):
         return algebra.subtract(Node("backup", VALUES, values, TARGET), values)
     if time is None:
